@@ -1,0 +1,91 @@
+package gate
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"regexp"
+
+	"github.com/vocerod/vocerod/messages"
+)
+
+// A Catalog is the tools that one caller sees, by name. It never changes.
+type Catalog struct {
+	Entries []*Entry
+	// Specs are the entries that a model may be offered, in a stable order.
+	Specs []messages.ToolSpec
+
+	byName  map[string]*Entry
+	byAlias map[string]*Entry
+}
+
+// An Entry is a tool under the names that it has in one catalog.
+type Entry struct {
+	Tool *Tool
+	// Name is the tool's own, or <server>-<tool> where servers clash.
+	Name string
+	// Alias is Name made legal for every model provider.
+	Alias string
+}
+
+// NewCatalog names the tools of shelves, keeping their order.
+func NewCatalog(shelves ...*Shelf) *Catalog {
+	owners := map[string]int{}
+	for _, shelf := range shelves {
+		for _, tool := range shelf.Tools {
+			owners[tool.Name]++
+		}
+	}
+	c := &Catalog{byName: make(map[string]*Entry, len(owners)), byAlias: make(map[string]*Entry, len(owners))}
+	for _, shelf := range shelves {
+		for _, tool := range shelf.Tools {
+			name := tool.Name
+			if owners[name] > 1 {
+				name = tool.Server + "-" + name
+				if owners[name] > 0 || c.byName[name] != nil {
+					name += fingerprint(tool)
+				}
+			}
+			alias := legalize(name)
+			if len(alias) > maxAlias || c.byAlias[alias] != nil || (alias != name && owners[alias] > 0) {
+				suffix := fingerprint(tool)
+				alias = alias[:min(len(alias), maxAlias-len(suffix))] + suffix
+			}
+			c.add(&Entry{Tool: tool, Name: name, Alias: alias})
+		}
+	}
+	return c
+}
+
+func (c *Catalog) add(entry *Entry) {
+	c.Entries = append(c.Entries, entry)
+	c.byName[entry.Name] = entry
+	c.byAlias[entry.Alias] = entry
+	if tool := entry.Tool; !tool.Blocked {
+		c.Specs = append(c.Specs, messages.ToolSpec{Name: entry.Alias, Description: tool.Description, Schema: tool.InputSchema})
+	}
+}
+
+// Find returns the entry with this name or alias, or nil.
+func (c *Catalog) Find(name string) *Entry {
+	if entry := c.byName[name]; entry != nil {
+		return entry
+	}
+	return c.byAlias[name]
+}
+
+const maxAlias = 64
+
+var (
+	illegalRune  = regexp.MustCompile(`[^A-Za-z0-9_-]`)
+	illegalStart = regexp.MustCompile(`^[0-9-]`)
+)
+
+func legalize(name string) string {
+	return illegalStart.ReplaceAllString(illegalRune.ReplaceAllString(name, "_"), "_$0")
+}
+
+// fingerprint tells apart tools whose names would otherwise be equal.
+func fingerprint(tool *Tool) string {
+	sum := sha256.Sum256([]byte(tool.Server + "\x00" + tool.Name))
+	return fmt.Sprintf("_%x", sum[:4])
+}

@@ -1,0 +1,49 @@
+package gate
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/vocerod/vocerod/messages"
+)
+
+// Outcome turns an MCP tool result into text for a model, keeping at most limit
+// bytes of it.
+func Outcome(result json.RawMessage, limit int) messages.Outcome {
+	fields := gjson.ParseBytes(result)
+	var parts []string
+	for block := range fields.Get("content").Values() {
+		parts = append(parts, describe(block))
+	}
+	text := strings.Join(parts, "\n")
+	if text == "" {
+		text = fields.Get("structuredContent").Raw
+	}
+	if size := len(text); size > limit {
+		text = fmt.Sprintf("%s\n[truncated: the result has %d bytes and the limit is %d]", text[:limit], size, limit)
+	}
+	// The copy lets go of the rest of the result, which text may be a slice of.
+	outcome := messages.Outcome{Status: messages.Succeeded, Content: strings.Clone(strings.ToValidUTF8(text, ""))}
+	if fields.Get("isError").Bool() {
+		outcome.Status = messages.Failed
+	}
+	return outcome
+}
+
+func describe(block gjson.Result) string {
+	kind := block.Get("type").Str
+	switch kind {
+	case "text":
+		return block.Get("text").Str
+	case "resource_link":
+		return block.Raw
+	case "resource":
+		if text := block.Get("resource.text"); text.Exists() {
+			return text.Str
+		}
+	}
+	return "[" + kind + " content, which cannot be shown as text]"
+}

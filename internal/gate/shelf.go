@@ -1,0 +1,98 @@
+package gate
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/google/jsonschema-go/jsonschema"
+	"github.com/tidwall/gjson"
+	"github.com/tidwall/match"
+
+	"github.com/vocerod/vocerod/internal/config"
+)
+
+// A Shelf is one server's tools under its policy. It never changes.
+type Shelf struct {
+	Server string
+	Tools  []*Tool // in the server's order, without those denied
+	// Skipped says why each unusable tool was left out.
+	Skipped []error
+
+	byName map[string]*Tool
+}
+
+// A Tool is one tool of one server.
+type Tool struct {
+	Server      string
+	Name        string // the server's own
+	Description string
+	InputSchema json.RawMessage
+	Definition  json.RawMessage // as received
+
+	ReadOnly      bool
+	NeedsApproval bool
+	MustFinish    bool // an interrupt does not cancel it
+	Drifted       bool // it does not match its pin
+	Blocked       bool // it has drifted, and the policy refuses it for that
+
+	schema func() *jsonschema.Resolved
+}
+
+// NewShelf applies a server's policy to the tool definitions that it listed.
+func NewShelf(server string, policy config.Server, definitions []json.RawMessage) *Shelf {
+	shelf := &Shelf{Server: server, byName: make(map[string]*Tool, len(definitions))}
+	lists := policy.Tools
+	for _, definition := range definitions {
+		tool, err := parseTool(server, definition)
+		if err == nil && shelf.byName[tool.Name] != nil {
+			err = fmt.Errorf("tool %q is listed twice", tool.Name)
+		}
+		if err != nil {
+			shelf.Skipped = append(shelf.Skipped, err)
+			continue
+		}
+		if (lists.Allow != nil && !matches(lists.Allow, tool.Name)) || matches(lists.Deny, tool.Name) {
+			continue
+		}
+		tool.NeedsApproval = matches(lists.Approval, tool.Name)
+		tool.MustFinish = matches(lists.Finish, tool.Name)
+		shelf.Tools = append(shelf.Tools, tool)
+		shelf.byName[tool.Name] = tool
+	}
+	return shelf
+}
+
+// Tool returns the tool that the server calls name, or nil.
+func (s *Shelf) Tool(name string) *Tool { return s.byName[name] }
+
+func matches(globs []string, name string) bool {
+	return slices.ContainsFunc(globs, func(glob string) bool { return match.Match(name, glob) })
+}
+
+func parseTool(server string, definition json.RawMessage) (*Tool, error) {
+	fields := gjson.ParseBytes(definition)
+	name := fields.Get("name").Str
+	if name == "" {
+		return nil, errors.New("a tool has no name")
+	}
+	schema := json.RawMessage(`{"type":"object"}`)
+	if given := fields.Get("inputSchema"); given.Type != gjson.Null {
+		if kind := given.Get("type"); !given.IsObject() || (kind.Exists() && kind.Str != "object") {
+			return nil, fmt.Errorf("tool %q: inputSchema does not describe an object", name)
+		}
+		schema = json.RawMessage(given.Raw)
+	}
+	return &Tool{
+		Server:      server,
+		Name:        name,
+		Description: fields.Get("description").Str,
+		InputSchema: schema,
+		Definition:  definition,
+		ReadOnly:    fields.Get("annotations.readOnlyHint").Type == gjson.True,
+		// Most tools of a large catalog are never called.
+		schema: sync.OnceValue(func() *jsonschema.Resolved { return compile(schema) }),
+	}, nil
+}
