@@ -1,0 +1,93 @@
+package harness
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// The API keys that every server knows, one for each role. Their ids are app,
+// admin, developer, viewer and user, all of the tenant acme.
+const (
+	AppKey       = "key-of-the-service-account"
+	AdminKey     = "key-of-the-admin-0123456789"
+	DeveloperKey = "key-of-the-developer-012345"
+	ViewerKey    = "key-of-the-viewer-012345678"
+	UserKey      = "key-of-the-user-01234567890"
+)
+
+const baseConfig = `
+listen: 127.0.0.1:0
+logging: {level: debug}
+limits: {drain_timeout_s: 5}
+auth:
+  api_keys:
+    - {key: ` + AppKey + `, id: app, name: App, tenant_id: acme, roles: [service-account]}
+    - {key: ` + AdminKey + `, id: admin, name: Admin, tenant_id: acme, roles: [admin]}
+    - {key: ` + DeveloperKey + `, id: developer, name: Developer, tenant_id: acme, roles: [developer]}
+    - {key: ` + ViewerKey + `, id: viewer, name: Viewer, tenant_id: acme, roles: [viewer]}
+    - {key: ` + UserKey + `, id: user, name: User, tenant_id: acme, roles: [user]}
+`
+
+// ConfigFile writes a config in a new directory, beside its data directory,
+// and returns its path. Each part is a YAML document laid over those before it:
+// mappings merge, and anything else replaces.
+func ConfigFile(t testing.TB, parts ...string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "vocerod.yaml")
+	writeConfig(t, path, parts)
+	return path
+}
+
+func dataDir(configPath string) string { return filepath.Join(filepath.Dir(configPath), "data") }
+
+func writeConfig(t testing.TB, path string, parts []string) {
+	t.Helper()
+	config := &yaml.Node{Kind: yaml.MappingNode}
+	for _, part := range append([]string{baseConfig, fmt.Sprintf("data_dir: %q", dataDir(path))}, parts...) {
+		var doc yaml.Node
+		if err := yaml.Unmarshal([]byte(part), &doc); err != nil {
+			t.Fatalf("config part %q: %v", part, err)
+		}
+		for _, root := range doc.Content {
+			overlay(config, root)
+		}
+	}
+	text, err := yaml.Marshal(config)
+	must(t, err)
+	// A running server must never see half a file.
+	must(t, os.WriteFile(path+".new", text, 0o600))
+	must(t, os.Rename(path+".new", path))
+}
+
+func overlay(base, top *yaml.Node) {
+	if base.Kind != yaml.MappingNode || top.Kind != yaml.MappingNode {
+		*base = *top
+		return
+	}
+	for i := 0; i < len(top.Content); i += 2 {
+		overlay(field(base, top.Content[i]), top.Content[i+1])
+	}
+}
+
+// field returns the value under key, adding it if need be.
+func field(mapping, key *yaml.Node) *yaml.Node {
+	for i := 0; i < len(mapping.Content); i += 2 {
+		if mapping.Content[i].Value == key.Value {
+			return mapping.Content[i+1]
+		}
+	}
+	value := new(yaml.Node)
+	mapping.Content = append(mapping.Content, key, value)
+	return value
+}
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}

@@ -1,0 +1,63 @@
+package harness
+
+import (
+	"net/http"
+	"testing"
+
+	"github.com/tidwall/gjson"
+)
+
+// A Server is `vocerod serve`, ready for requests.
+type Server struct {
+	*Process
+	URL        string // a restart changes it, and conversations follow
+	ConfigPath string
+	DataDir    string
+
+	client *http.Client
+}
+
+// Serve starts a server on a free port. See [ConfigFile] for config.
+func Serve(t testing.TB, config ...string) *Server {
+	t.Helper()
+	path := ConfigFile(t, config...)
+	s := Attach(Start(t, Command(t, "serve", "--config", path)))
+	s.ConfigPath, s.DataDir = path, dataDir(path)
+	return s
+}
+
+// Attach waits until a process that was started some other way is listening.
+func Attach(p *Process) *Server {
+	p.t.Helper()
+	s := &Server{client: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 64}}}
+	p.t.Cleanup(s.client.CloseIdleConnections)
+	s.attach(p)
+	return s
+}
+
+func (s *Server) attach(p *Process) {
+	p.t.Helper()
+	s.Process, s.URL = p, "http://"+p.AwaitLog("listening").Get("address").String()
+}
+
+// Restart stops the server, unless it has ended, and starts it again on the
+// same config and data.
+func (s *Server) Restart() {
+	s.t.Helper()
+	if !s.Exited() {
+		s.Stop()
+	}
+	s.attach(Start(s.t, Command(s.t, "serve", "--config", s.ConfigPath)))
+}
+
+// Reconfigure replaces the config file.
+func (s *Server) Reconfigure(config ...string) {
+	s.t.Helper()
+	writeConfig(s.t, s.ConfigPath, config)
+}
+
+// Actors returns the operator's view of the server.
+func (s *Server) Actors() gjson.Result {
+	s.t.Helper()
+	return s.Do("GET /api/operator/actors", "", Bearer(AdminKey)).Is(http.StatusOK).JSON()
+}
