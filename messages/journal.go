@@ -34,6 +34,8 @@ type Position struct {
 	Generation uint64 `json:"generation,omitempty"`
 	// Start is the index in the history at which the latest turn began.
 	Start int `json:"start,omitempty"`
+	// Unnumbered says that the latest turn is not LastTurn, as with voice.
+	Unnumbered bool `json:"unnumbered,omitempty"`
 	// Interrupted says that the latest turn has already raised Generation.
 	Interrupted bool `json:"interrupted,omitempty"`
 	// Overtaken are the turns whose interrupt came before they did.

@@ -1,0 +1,182 @@
+package conversation
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/asynkron/protoactor-go/actor"
+
+	"github.com/vocerod/vocerod/actors/conversation/rules"
+	"github.com/vocerod/vocerod/actors/tree"
+	"github.com/vocerod/vocerod/messages"
+	"github.com/vocerod/vocerod/upstream/store"
+)
+
+const storeTimeout = 10 * time.Second
+
+var errStore = messages.Faultf(messages.CodeUnavailable, "the store is unavailable; try again")
+
+type conversation struct {
+	runtime *Runtime
+	caller  messages.Caller
+	journal Journal
+	host    Host
+	node    *tree.Node
+
+	life      *life // nil until a request needs it, and again after a failure
+	ended     bool
+	lastError messages.Code
+
+	listeners []messages.Listener
+	left      int // listeners that the host has yet to hear of
+}
+
+// A life is the conversation from one reading of its journal to the next.
+type life struct {
+	rules  *rules.Conversation
+	epoch  store.Epoch
+	scopes map[rules.Stamp]scope
+}
+
+// A report is the result of slow work, for the life that started it.
+type report struct {
+	life  *life
+	event rules.Event
+}
+
+type saveFailed struct {
+	life *life
+	err  error
+}
+
+func (c *conversation) Receive(ctx actor.Context) {
+	switch msg := ctx.Message().(type) {
+	case rules.Requested:
+		c.request(msg)
+	case report:
+		if msg.life == c.life {
+			c.step(msg.event)
+		}
+	case saveFailed:
+		if msg.life == c.life {
+			c.drop(c.storeFault(msg.err))
+		}
+	case *actor.Restarting:
+		c.drop(messages.ErrInternal)
+	case *actor.Stopping:
+		c.drop(messages.Faultf(messages.CodeUnavailable, "the server is shutting down"))
+	}
+	c.publish()
+}
+
+func (c *conversation) request(r rules.Requested) {
+	if _, leaving := r.Request.(messages.Leave); leaving {
+		c.listeners = slices.DeleteFunc(c.listeners, func(l messages.Listener) bool { return l == r.From })
+		c.left++
+		if c.life != nil {
+			c.step(r)
+		}
+		return
+	}
+	if !slices.Contains(c.listeners, r.From) {
+		c.listeners = append(c.listeners, r.From)
+	}
+	if fault := c.load(); fault != nil {
+		c.drop(fault)
+		return
+	}
+	if _, deleting := r.Request.(messages.Delete); deleting {
+		c.delete(r.From)
+		return
+	}
+	c.step(r)
+}
+
+// load reads the journal, unless that has been done. It holds up the mailbox,
+// where nothing could be answered without it anyway.
+func (c *conversation) load() *messages.Fault {
+	if c.ended {
+		return messages.ErrNoAccess
+	}
+	if c.life != nil {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), storeTimeout)
+	defer cancel()
+	epoch, journal, err := c.journal.Claim(ctx, c.node.ID)
+	if err != nil {
+		return c.storeFault(err)
+	}
+	c.life = &life{rules: rules.Restore(c.runtime.settings(c.caller), journal), epoch: epoch}
+	return nil
+}
+
+func (c *conversation) step(event rules.Event) {
+	life := c.life
+	for _, effect := range life.rules.Step(time.Now(), event) {
+		if c.life != life {
+			return // an effect ended the conversation
+		}
+		c.perform(effect)
+	}
+}
+
+// drop forgets all that is not in the journal, and says so to the listeners.
+func (c *conversation) drop(fault *messages.Fault) {
+	c.cancelWork()
+	c.life, c.lastError = nil, fault.Code
+	for _, listener := range c.listeners {
+		listener.Tell(messages.Dismissed{Fault: fault})
+	}
+	c.listeners = nil
+}
+
+func (c *conversation) delete(from messages.Listener) {
+	c.cancelWork()
+	ctx, cancel := context.WithTimeout(context.Background(), storeTimeout)
+	defer cancel()
+	if err := c.journal.Delete(ctx, c.node.ID); err != nil {
+		c.drop(c.storeFault(err))
+		return
+	}
+	c.end()
+	from.Tell(messages.Done{})
+	c.drop(messages.ErrNoAccess)
+}
+
+func (c *conversation) revoke(fault *messages.Fault) {
+	c.end()
+	ctx, cancel := context.WithTimeout(context.Background(), storeTimeout)
+	defer cancel()
+	if err := c.journal.Revoke(ctx, c.node.ID); err != nil {
+		c.storeFault(err) // the server will reject the credential again
+	}
+	c.drop(fault)
+}
+
+func (c *conversation) end() {
+	c.ended = true
+	c.host.Ended()
+}
+
+func (c *conversation) storeFault(err error) *messages.Fault {
+	if errors.Is(err, store.ErrNotFound) {
+		return messages.ErrNoAccess
+	}
+	c.runtime.Log.Error().Err(err).Str("conversation", c.node.ID).Msg("store_failed")
+	return errStore
+}
+
+func (c *conversation) publish() {
+	status := tree.Status{State: "idle", LastError: string(c.lastError)}
+	if c.life != nil {
+		status.State, status.Generation, status.PendingTool = c.life.rules.Activity()
+	}
+	c.node.Publish(status)
+	if c.left > 0 && (c.life == nil || c.life.rules.Idle()) {
+		c.host.Left(c.left)
+		c.left = 0
+	}
+}

@@ -1,0 +1,144 @@
+// Package directory finds a conversation's actor, or brings it into memory, and
+// lets it go again when it has been idle.
+package directory
+
+import (
+	"container/list"
+	"context"
+	"crypto/rand"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/vocerod/vocerod/actors/conversation"
+	"github.com/vocerod/vocerod/actors/tree"
+	"github.com/vocerod/vocerod/messages"
+	"github.com/vocerod/vocerod/upstream/store"
+)
+
+// maxVisits bounds the requests that one conversation has under way, and with
+// that its mailbox.
+const maxVisits = 256
+
+var (
+	errStore = messages.Faultf(messages.CodeUnavailable, "the store is unavailable; try again")
+	errFull  = messages.Faultf(messages.CodeUnavailable, "limits.max_conversations conversations are all busy; try again")
+	errBusy  = messages.Faultf(messages.CodeRateLimited, "this conversation already has %d requests under way", maxVisits)
+)
+
+// A Directory is safe for concurrent use.
+type Directory struct {
+	runtime *conversation.Runtime
+	store   store.Store
+
+	mu        sync.Mutex
+	residents map[string]*resident
+	idle      list.List     // of *resident without visits, least recently used first
+	quiet     chan struct{} // closed when all are idle, if Close waits for that
+}
+
+// A resident is a conversation in memory. The directory's lock guards it.
+type resident struct {
+	dir    *Directory
+	node   *tree.Node
+	proofs []messages.Proof
+	usedAt time.Time
+	visits int           // until its actor has reported them as left
+	idle   *list.Element // nil while it has visits
+}
+
+// New returns a directory with nothing in memory.
+func New(runtime *conversation.Runtime, s store.Store) *Directory {
+	return &Directory{runtime: runtime, store: s, residents: map[string]*resident{}}
+}
+
+// Create stores a conversation that any of proofs will open, and returns its id.
+func (d *Directory) Create(ctx context.Context, caller messages.Caller, proofs ...messages.Proof) (string, error) {
+	c := messages.Conversation{ID: rand.Text(), Caller: caller, Proofs: proofs, UsedAt: time.Now()}
+	if err := d.store.Create(ctx, c); err != nil {
+		return "", d.storeFault(ctx, err)
+	}
+	return c.ID, nil
+}
+
+// Open begins a visit to a conversation, if one of proofs opens it. A wrong
+// proof wakes nothing.
+func (d *Directory) Open(ctx context.Context, id string, proofs ...messages.Proof) (*Visit, error) {
+	if id == "" || len(proofs) == 0 {
+		return nil, messages.ErrNoAccess
+	}
+	if visit, err := d.admit(id, proofs, nil); visit != nil || err != nil {
+		return visit, err
+	}
+	stored, err := d.store.Find(ctx, id)
+	if err != nil {
+		return nil, d.storeFault(ctx, err)
+	}
+	return d.admit(id, proofs, &stored)
+}
+
+// admit lets a visit in to a resident, or else to stored, which it makes one.
+// With neither it returns nothing.
+func (d *Directory) admit(id string, proofs []messages.Proof, stored *messages.Conversation) (*Visit, error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	r := d.residents[id]
+	if r == nil {
+		if stored == nil {
+			return nil, nil
+		}
+		r = &resident{dir: d, proofs: stored.Proofs, usedAt: stored.UsedAt}
+	}
+	now := time.Now()
+	opens := slices.ContainsFunc(proofs, func(p messages.Proof) bool { return slices.Contains(r.proofs, p) })
+	if !opens || d.expired(r, now) {
+		return nil, messages.ErrNoAccess
+	}
+	if r.visits == maxVisits {
+		return nil, errBusy
+	}
+	if r.node == nil {
+		if len(d.residents) >= d.runtime.Limits.MaxConversations {
+			if d.idle.Len() == 0 {
+				return nil, errFull
+			}
+			d.evict(d.oldest())
+		}
+		r.node = d.runtime.Spawn(id, stored.Caller, d.store, r)
+		d.residents[id] = r
+	}
+	if r.idle != nil {
+		d.idle.Remove(r.idle)
+	}
+	r.visits, r.idle, r.usedAt = r.visits+1, nil, now
+	return &Visit{ID: id, node: r.node}, nil
+}
+
+// Left implements [conversation.Host].
+func (r *resident) Left(listeners int) {
+	d := r.dir
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if r.visits -= listeners; r.visits == 0 {
+		r.usedAt, r.idle = time.Now(), d.idle.PushBack(r)
+		d.signalQuiet()
+	}
+}
+
+// Ended implements [conversation.Host].
+func (r *resident) Ended() {
+	r.dir.mu.Lock()
+	defer r.dir.mu.Unlock()
+	r.proofs = nil
+}
+
+func (d *Directory) storeFault(ctx context.Context, err error) error {
+	if errors.Is(err, store.ErrNotFound) {
+		return messages.ErrNoAccess
+	}
+	if ctx.Err() == nil {
+		d.runtime.Log.Error().Err(err).Msg("store_failed")
+	}
+	return errStore
+}
