@@ -1,0 +1,104 @@
+package config
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"regexp"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+const maxFileBytes = 8 << 20
+
+// Load reads and checks a configuration file. Its error has a line for each
+// problem, which names the file, line and key and shows no secret.
+func Load(path string) (*Config, error) {
+	text, err := readText(path)
+	if err != nil {
+		return nil, fmt.Errorf("read the config: %w", err)
+	}
+	return Parse(path, text)
+}
+
+// Parse is [Load] for a file that has been read already.
+func Parse(path string, text []byte) (*Config, error) {
+	root, err := parseYAML(text)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	cfg := Default()
+	src := newSource(path)
+	if err := (&decoder{source: src, expand: expandEnv}).decode(root, cfg); err != nil {
+		return nil, err
+	}
+	if cfg.MCPServersFile != "" {
+		if err := importServers(cfg, src); err != nil {
+			return nil, err
+		}
+	}
+	src.check(cfg)
+	if err := src.err(); err != nil {
+		return nil, err
+	}
+	return cfg, nil
+}
+
+// readText returns a file as UTF-8 with no byte-order mark.
+func readText(path string) ([]byte, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(f, unicode.BOMOverride(transform.Nop)), maxFileBytes+1))
+	if len(text) > maxFileBytes {
+		return nil, fmt.Errorf("%s is larger than %d MiB", path, maxFileBytes>>20)
+	}
+	return text, err
+}
+
+// parseYAML returns the one document in text, which may be empty.
+func parseYAML(text []byte) (*yaml.Node, error) {
+	root := &yaml.Node{}
+	for stream := yaml.NewDecoder(bytes.NewReader(text)); ; {
+		var doc yaml.Node
+		switch err := stream.Decode(&doc); {
+		case errors.Is(err, io.EOF):
+			return root, nil
+		case err != nil:
+			return nil, syntaxError(err, text)
+		case isNull(doc.Content[0]):
+		case !isNull(root):
+			return nil, fmt.Errorf("line %d: a second YAML document begins; remove the ---", doc.Line)
+		default:
+			root = doc.Content[0]
+		}
+	}
+}
+
+var (
+	bareVariableInFlow = regexp.MustCompile(`(?m)^[^#"'\n]*[\[{][^#"'\n]*\$\{`)
+	tabIndent          = regexp.MustCompile(`(?m)^ *\t`)
+)
+
+// syntaxError adds the likely cause to the parser's terse complaint.
+func syntaxError(err error, text []byte) error {
+	message := strings.TrimPrefix(err.Error(), "yaml: ")
+	switch {
+	case strings.Contains(message, "unknown anchor"): // it quotes the value, which may be a secret
+		message = "a value begins with * and names no anchor; put it in quotes"
+	case strings.Contains(message, "UTF-8"):
+		message += "; save the file as UTF-8"
+	case tabIndent.Match(text):
+		message += "; indent with spaces, not tabs"
+	case bareVariableInFlow.Match(text):
+		message += `; inside [] or {}, write "${VAR}" in quotes`
+	}
+	return errors.New(message)
+}
