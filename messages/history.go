@@ -128,4 +128,5 @@ type ToolSpec struct {
 	Name        string // matches ^[A-Za-z_][A-Za-z0-9_-]{0,63}$
 	Description string
 	Schema      json.RawMessage // as the server sent it; each provider fits it to its own rules
+	Strict      bool            // the provider must hold the model to Schema, which was written for that
 }
