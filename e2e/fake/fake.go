@@ -20,6 +20,9 @@ import (
 // object is JSON under construction.
 type object = map[string]any
 
+// Serve starts a server that does something no other fake does, and returns its URL.
+func Serve(t testing.TB, h http.HandlerFunc) string { return serve(t, h).URL }
+
 func serve(t testing.TB, h http.Handler) *httptest.Server {
 	s := httptest.NewServer(h)
 	t.Cleanup(func() {

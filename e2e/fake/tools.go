@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strings"
 	"sync"
@@ -42,6 +43,7 @@ type Invocation struct {
 type Tools struct {
 	URL string
 
+	server   *httptest.Server
 	calls    record[Invocation]
 	listings record[string]
 	headers  record[http.Header]
@@ -67,7 +69,7 @@ func startTools(t testing.TB, s *Tools, options mcp.StreamableHTTPOptions) *Tool
 	s.servers = map[string]*mcp.Server{}
 	s.Refuse(0)
 	handler := mcp.NewStreamableHTTPHandler(s.serverFor, &options)
-	s.URL = serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	s.server = serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		s.headers.add(r.Header.Clone())
 		s.mu.Lock()
 		status := s.refuse(bearer(r.Header))
@@ -77,7 +79,8 @@ func startTools(t testing.TB, s *Tools, options mcp.StreamableHTTPOptions) *Tool
 			return
 		}
 		handler.ServeHTTP(w, r)
-	})).URL + "/mcp"
+	}))
+	s.URL = s.server.URL + "/mcp"
 	return s
 }
 
@@ -97,6 +100,9 @@ func (s *Tools) Refuse(status int, bearers ...string) {
 		return 0
 	}
 }
+
+// DropConnections cuts every open connection, as a network fault would.
+func (s *Tools) DropConnections() { s.server.CloseClientConnections() }
 
 // Add adds or replaces a tool, and tells the clients that listen.
 func (s *Tools) Add(tool Tool) {

@@ -35,6 +35,7 @@ func (s *Server) Go(route, body string, headers ...string) *Pending {
 	req, err := http.NewRequestWithContext(ctx, method, s.URL+path, strings.NewReader(body))
 	must(s.t, err)
 	req.Header = Headers(append([]string{"Content-Type: application/json"}, headers...)...)
+	req.Host = req.Header.Get("Host")
 
 	p := &Pending{response: Response{t: s.t, route: route}, cancel: cancel, done: make(chan struct{})}
 	go func() {

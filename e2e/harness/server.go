@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/vocerod/vocerod/e2e/await"
 )
 
 // A Server is `vocerod serve`, ready for requests.
@@ -29,7 +31,7 @@ func Serve(t testing.TB, config ...string) *Server {
 // Attach waits until a process that was started some other way is listening.
 func Attach(p *Process) *Server {
 	p.t.Helper()
-	s := &Server{client: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 64}}}
+	s := &Server{client: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 64, ExpectContinueTimeout: await.Patience}}}
 	p.t.Cleanup(s.client.CloseIdleConnections)
 	s.attach(p)
 	return s
@@ -54,6 +56,13 @@ func (s *Server) Restart() {
 func (s *Server) Reconfigure(config ...string) {
 	s.t.Helper()
 	writeConfig(s.t, s.ConfigPath, config)
+}
+
+// Ready reports whether the server says that it takes new work.
+func (s *Server) Ready() bool {
+	p := s.Go("GET /readyz", "")
+	<-p.done
+	return p.response.Status == http.StatusOK
 }
 
 // Actors returns the operator's view of the server.
