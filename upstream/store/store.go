@@ -38,8 +38,8 @@ type Store interface {
 
 	// Revoke erases a conversation's proofs and its caller's token.
 	Revoke(ctx context.Context, id string) error
-	// Delete erases conversations and their journals, leaving no trace in the
-	// store's files. An unknown id is no error.
+	// Delete erases conversations and their journals, leaving nothing readable
+	// in the store's files. An unknown id is no error.
 	Delete(ctx context.Context, ids ...string) error
 
 	// Touch notes a use, unless a later one is known. It returns at once.

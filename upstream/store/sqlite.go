@@ -1,0 +1,100 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+
+	"github.com/pressly/goose/v3"
+	_ "modernc.org/sqlite" // the driver
+
+	"github.com/vocerod/vocerod/messages"
+)
+
+const (
+	databaseFile = "vocero.db"
+	maxReaders   = 4
+
+	writerOptions = "_pragma=busy_timeout(5000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=secure_delete(ON)&_txlock=immediate"
+	readerOptions = "_pragma=busy_timeout(5000)&_pragma=query_only(ON)"
+)
+
+// OpenSQLite opens the store in dir, making both if need be. Until it is closed,
+// no other process can.
+func OpenSQLite(ctx context.Context, dir string, key messages.Secret) (Store, error) {
+	lock, err := lockDir(dir)
+	if err != nil {
+		return nil, err
+	}
+	db := &sqlite{unlock: lock.Unlock}
+	s, err := db.open(ctx, filepath.Join(dir, databaseFile), key)
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("open the store in %s: %w", dir, err), db.close())
+	}
+	return s, nil
+}
+
+type sqlite struct {
+	reads, writes *sql.DB
+	unlock        func() error
+}
+
+func (db *sqlite) open(ctx context.Context, path string, key messages.Secret) (*sqlStore, error) {
+	// SQLite would make the file readable by all. Its log takes this mode too.
+	file, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	if err := file.Close(); err != nil {
+		return nil, err
+	}
+	if db.writes, err = openPool(path, writerOptions, 1); err != nil {
+		return nil, err
+	}
+	if db.reads, err = openPool(path, readerOptions, maxReaders); err != nil {
+		return nil, err
+	}
+	if err := migrate(ctx, db.writes, goose.DialectSQLite3, "migrations/sqlite"); err != nil {
+		return nil, err
+	}
+	if err := db.scrub(); err != nil { // a crash may have cut the last one short
+		return nil, err
+	}
+	return newSQLStore(ctx, backend{reads: db.reads, writes: db.writes, scrub: db.scrub, release: db.close}, key)
+}
+
+func openPool(path, options string, conns int) (*sql.DB, error) {
+	pool, err := sql.Open("sqlite", "file:"+url.PathEscape(path)+"?"+options)
+	if err != nil {
+		return nil, err
+	}
+	pool.SetMaxOpenConns(conns)
+	pool.SetMaxIdleConns(conns)
+	return pool, nil
+}
+
+// scrub empties the write-ahead log, which holds pages as they were before a delete.
+func (db *sqlite) scrub() error {
+	var busy, logged, moved int
+	if err := db.writes.QueryRow(`PRAGMA wal_checkpoint(TRUNCATE)`).Scan(&busy, &logged, &moved); err != nil {
+		return fmt.Errorf("empty the write-ahead log: %w", err)
+	}
+	if busy != 0 {
+		return errors.New("empty the write-ahead log: another program is reading the database")
+	}
+	return nil
+}
+
+func (db *sqlite) close() error {
+	var err error
+	for _, pool := range []*sql.DB{db.reads, db.writes} {
+		if pool != nil {
+			err = errors.Join(err, pool.Close())
+		}
+	}
+	return errors.Join(err, db.unlock())
+}
