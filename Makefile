@@ -1,0 +1,19 @@
+GOLANGCI_LINT ?= golangci-lint
+
+# The race detector needs cgo, which Go turns off where there is no C compiler.
+RACE := $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
+
+.PHONY: build test lint bench
+
+build:
+	CGO_ENABLED=0 go build -trimpath -o bin/ ./cmd/vocerod
+
+test:
+	go test $(RACE) ./...
+
+lint:
+	$(GOLANGCI_LINT) run
+
+# One package at a time, so that benchmarks do not compete for the CPU.
+bench:
+	go test -p 1 -run '^$$' -bench . ./...
