@@ -21,7 +21,6 @@ const (
 
 const baseConfig = `
 listen: 127.0.0.1:0
-logging: {level: debug}
 limits: {drain_timeout_s: 5}
 auth:
   api_keys:
@@ -32,9 +31,25 @@ auth:
     - {key: ` + UserKey + `, id: user, name: User, tenant_id: acme, roles: [user]}
 `
 
-// ConfigFile writes a config in a new directory, beside its data directory,
-// and returns its path. Each part is a YAML document laid over those before it:
-// mappings merge, and anything else replaces.
+// Config returns a config with a free port, the keys above, and parts. Each part
+// is a YAML document laid over those before it: mappings merge, and anything
+// else replaces.
+func Config(parts ...string) ([]byte, error) {
+	config := &yaml.Node{Kind: yaml.MappingNode}
+	for _, part := range append([]string{baseConfig}, parts...) {
+		var doc yaml.Node
+		if err := yaml.Unmarshal([]byte(part), &doc); err != nil {
+			return nil, fmt.Errorf("config part %q: %w", part, err)
+		}
+		for _, root := range doc.Content {
+			overlay(config, root)
+		}
+	}
+	return yaml.Marshal(config)
+}
+
+// ConfigFile writes a [Config] in a new directory, beside its data directory,
+// and returns its path.
 func ConfigFile(t testing.TB, parts ...string) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "vocerod.yaml")
@@ -46,17 +61,7 @@ func dataDir(configPath string) string { return filepath.Join(filepath.Dir(confi
 
 func writeConfig(t testing.TB, path string, parts []string) {
 	t.Helper()
-	config := &yaml.Node{Kind: yaml.MappingNode}
-	for _, part := range append([]string{baseConfig, fmt.Sprintf("data_dir: %q", dataDir(path))}, parts...) {
-		var doc yaml.Node
-		if err := yaml.Unmarshal([]byte(part), &doc); err != nil {
-			t.Fatalf("config part %q: %v", part, err)
-		}
-		for _, root := range doc.Content {
-			overlay(config, root)
-		}
-	}
-	text, err := yaml.Marshal(config)
+	text, err := Config(append([]string{"logging: {level: debug}", fmt.Sprintf("data_dir: %q", dataDir(path))}, parts...)...)
 	must(t, err)
 	// A running server must never see half a file.
 	must(t, os.WriteFile(path+".new", text, 0o600))

@@ -19,7 +19,7 @@ type Server struct {
 	client *http.Client
 }
 
-// Serve starts a server on a free port. See [ConfigFile] for config.
+// Serve starts a server on a free port. See [Config] for config.
 func Serve(t testing.TB, config ...string) *Server {
 	t.Helper()
 	path := ConfigFile(t, config...)
