@@ -1,7 +1,7 @@
 package fake
 
 import (
-	"fmt"
+	"errors"
 	"io"
 	"net/http"
 	"sync"
@@ -13,8 +13,8 @@ import (
 // ModelKey is the API key that a [Model] demands.
 const ModelKey = "sk-key-of-the-fake-model"
 
-// A Model is a Chat Completions server that plays a script. A request that
-// OpenAI would refuse, or that the script has no reply for, fails the test.
+// A Model plays a script, in the APIs of all three providers. A request that
+// the provider would refuse, or that the script has no reply for, fails the test.
 type Model struct {
 	URL string // the base URL, ending in /v1
 
@@ -30,7 +30,9 @@ type Model struct {
 func NewModel(t testing.TB, script ...Reply) *Model {
 	m := &Model{t: t, script: script}
 	mux := http.NewServeMux()
-	mux.HandleFunc("POST /v1/chat/completions", m.complete)
+	mux.HandleFunc("POST /v1/chat/completions", m.speak(readChat, Reply.write))
+	mux.HandleFunc("POST /v1/messages", m.speak(readAnthropic, Reply.writeAnthropic))
+	mux.HandleFunc("POST /v1/responses", m.speak(readResponses, Reply.writeResponses))
 	mux.HandleFunc("GET /v1/models", func(w http.ResponseWriter, _ *http.Request) {
 		writeJSON(w, http.StatusOK, object{"object": "list", "data": []object{{"id": "fake-model", "object": "model"}}})
 	})
@@ -39,9 +41,7 @@ func NewModel(t testing.TB, script ...Reply) *Model {
 }
 
 // Config makes this the default model.
-func (m *Model) Config() string {
-	return fmt.Sprintf("models: {default: {provider: openai, base_url: %q, api_key: %s, model: fake-model}}", m.URL, ModelKey)
-}
+func (m *Model) Config() string { return m.ConfigAs("openai") }
 
 // Script adds replies to the script.
 func (m *Model) Script(replies ...Reply) {
@@ -71,19 +71,31 @@ func (m *Model) Last() ModelRequest {
 	return requests[len(requests)-1]
 }
 
-func (m *Model) complete(w http.ResponseWriter, r *http.Request) {
-	body, err := io.ReadAll(r.Body)
-	if err != nil {
-		return // cancelled on its way here
+// speak serves one provider's API. read checks a request by that provider's own
+// rules and translates it to Chat Completions.
+func (m *Model) speak(
+	read func(body gjson.Result, header http.Header) (gjson.Result, error),
+	write func(Reply, http.ResponseWriter, *http.Request, ModelRequest, int),
+) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		body, err := io.ReadAll(r.Body)
+		if err != nil {
+			return // cancelled on its way here
+		}
+		req := ModelRequest{Wire: gjson.ParseBytes(body), Header: r.Header}
+		req.Result, err = read(req.Wire, r.Header)
+		n := m.requests.add(req)
+		if err = errors.Join(err, req.check()); err != nil {
+			m.t.Errorf("the model refuses request %d: %v\n%.4000s", n, err, body)
+			Fail(http.StatusBadRequest, err.Error()).write(w, r, req, n)
+			return
+		}
+		if reply := m.next(req); reply.Status != 0 {
+			reply.write(w, r, req, n)
+		} else {
+			write(reply, w, r, req, n)
+		}
 	}
-	req := ModelRequest{Result: gjson.ParseBytes(body), Header: r.Header}
-	n := m.requests.add(req)
-	if err := req.check(); err != nil {
-		m.t.Errorf("the model refuses request %d: %v\n%.4000s", n, err, body)
-		Fail(http.StatusBadRequest, err.Error()).write(w, r, req, n)
-		return
-	}
-	m.next(req).write(w, r, req, n)
 }
 
 func (m *Model) next(req ModelRequest) Reply {

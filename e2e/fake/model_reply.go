@@ -15,6 +15,10 @@ type Reply struct {
 	Gate *Gate
 	// Cut ends the stream after the text, with no finish reason.
 	Cut bool
+	// OutOfTokens says that the model stopped at its limit.
+	OutOfTokens bool
+	// Signature is the opaque proof of the reasoning behind the calls.
+	Signature string
 	// Chunks are streamed as they are, in place of text and calls.
 	Chunks []string
 
@@ -70,6 +74,12 @@ func (r Reply) write(w http.ResponseWriter, httpReq *http.Request, req ModelRequ
 			"index": i, "id": fmt.Sprintf("call_%d_%d", n, i), "type": "function",
 			"function": object{"name": call.Name, "arguments": call.Arguments},
 		})
+		if r.Signature != "" {
+			calls[0]["extra_content"] = object{"google": object{"thought_signature": r.Signature}}
+		}
+	}
+	if r.OutOfTokens {
+		finish = "length"
 	}
 	switch {
 	case r.Status == 0 && req.Get("stream").Bool():

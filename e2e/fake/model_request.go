@@ -11,9 +11,10 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-// A ModelRequest is a Chat Completions request. Raw is its body.
+// A ModelRequest is a request in Chat Completions' terms. Raw is its body.
 type ModelRequest struct {
 	gjson.Result
+	Wire   gjson.Result // as it came, which differs for the other providers
 	Header http.Header
 }
 
@@ -77,13 +78,18 @@ func sortedStrings(array gjson.Result) []string {
 
 var legalName = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
 
+func readChat(body gjson.Result, header http.Header) (gjson.Result, error) {
+	if bearer(header) != ModelKey {
+		return body, errors.New("wrong API key")
+	}
+	return body, nil
+}
+
 // check applies the rules by which OpenAI refuses a request.
 func (r ModelRequest) check() error {
 	tools := r.Get("tools")
 	switch {
-	case r.Header.Get("Authorization") != "Bearer "+ModelKey:
-		return errors.New("wrong API key")
-	case !gjson.Valid(r.Raw):
+	case !gjson.Valid(r.Wire.Raw):
 		return errors.New("the body is not JSON")
 	case r.Get("model").Str == "" || r.Get("messages.#").Int() == 0:
 		return errors.New("model and messages are required")

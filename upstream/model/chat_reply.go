@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
 
+	"github.com/vocerod/vocerod/internal/config"
 	"github.com/vocerod/vocerod/messages"
 )
 
@@ -122,7 +123,7 @@ func (d *chatDecoder) extendCall(fragment gjson.Result, whole bool) {
 	}
 	call.arguments.WriteString(d.keep(arguments))
 	if extra := fragment.Get("extra_content"); extra.IsObject() {
-		call.opaque = messages.Opaque{chatProvider: []byte(d.keep(extra.Raw))}
+		call.opaque = messages.Opaque{config.OpenAI: []byte(d.keep(extra.Raw))}
 	}
 }
 
@@ -146,9 +147,9 @@ func (d *chatDecoder) opaque() messages.Opaque {
 	}
 	// A signature that came in a delta of its own belongs to the first call.
 	if first := d.calls[0]; d.extra != nil && first.opaque == nil {
-		first.opaque = messages.Opaque{chatProvider: []byte(d.extra)}
+		first.opaque = messages.Opaque{config.OpenAI: []byte(d.extra)}
 	}
-	return opaqueOf(chatProvider, struct {
+	return opaqueOf(config.OpenAI, struct {
 		Reasoning string           `json:"reasoning_content,omitzero"`
 		Details   []jsontext.Value `json:"reasoning_details,omitzero"`
 		Extra     jsontext.Value   `json:"extra_content,omitzero"`

@@ -7,10 +7,9 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/vocerod/vocerod/internal/config"
 	"github.com/vocerod/vocerod/messages"
 )
-
-const chatProvider = "openai"
 
 // chat is the Chat Completions dialect, of OpenAI and of every compatible server.
 type chat struct {
@@ -142,10 +141,10 @@ func chatMessages(req Request) []chatMessage {
 		list = append(list, chatMessage{Role: "system", Content: req.Instructions})
 	}
 	for _, message := range req.History {
-		entry := chatMessage{Role: string(message.Author), Content: chatContent(message), Opaque: jsontext.Value(message.Opaque[chatProvider])}
+		entry := chatMessage{Role: string(message.Author), Content: chatContent(message), Opaque: jsontext.Value(message.Opaque[config.OpenAI])}
 		for i := range message.Calls {
 			call := &message.Calls[i]
-			sent := chatCall{ID: call.ID, Type: "function", ExtraContent: jsontext.Value(call.Opaque[chatProvider])}
+			sent := chatCall{ID: call.ID, Type: "function", ExtraContent: jsontext.Value(call.Opaque[config.OpenAI])}
 			sent.Function.Name, sent.Function.Arguments = sendable(call)
 			entry.ToolCalls = append(entry.ToolCalls, sent)
 		}

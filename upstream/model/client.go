@@ -9,6 +9,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"path"
 	"strings"
 	"time"
 
@@ -72,15 +73,24 @@ func New(cfg config.Model) (Provider, error) {
 }
 
 func newClient(cfg config.Model) (*client, error) {
-	base, err := url.Parse(cmp.Or(cfg.BaseURL, "https://api.openai.com/v1"))
+	base, err := url.Parse(cfg.BaseURL)
 	if err != nil || base.Host == "" {
 		return nil, errors.New("base_url is not an absolute URL")
 	}
 	c := &client{base: base, header: http.Header{"Content-Type": {"application/json"}, "User-Agent": {"vocerod"}}}
 	keyHeader, keyPrefix := "Authorization", "Bearer "
 	switch cfg.Provider {
-	case "", chatProvider:
+	case config.OpenAI:
 		c.dialect, c.endpoint = newChat(cfg.Model, base), base.JoinPath("chat/completions").String()
+	case config.OpenAIResponses:
+		c.dialect, c.endpoint = responses{cfg.Model}, base.JoinPath("responses").String()
+	case config.Anthropic:
+		if path.Base(base.Path) != "v1" { // Anthropic's own clients leave it out
+			c.base = base.JoinPath("v1")
+		}
+		c.dialect, c.endpoint = anthropic{cfg.Model}, c.base.JoinPath("messages").String()
+		c.header.Set("Anthropic-Version", anthropicVersion)
+		keyHeader, keyPrefix = "X-Api-Key", ""
 	default:
 		return nil, fmt.Errorf("unknown provider %q", cfg.Provider)
 	}

@@ -65,6 +65,16 @@ func (d *draft) addCall(index int64, id, name string) *draftCall {
 	return call
 }
 
+// callAt returns the call that the provider numbers index, or nil.
+func (d *draft) callAt(index int64) *draftCall {
+	for _, call := range d.calls {
+		if call.index == index {
+			return call
+		}
+	}
+	return nil
+}
+
 func (d *draft) reply(opaque messages.Opaque) Reply {
 	return Reply{
 		Message:    &messages.Message{Author: messages.Assistant, Text: d.text.String(), Calls: d.finishCalls(), Opaque: opaque},

@@ -30,7 +30,7 @@ type fitter struct {
 	cache  *lru.Cache[uint64, jsontext.Value] // nil for a schema that fits as it is
 }
 
-var forOpenAI = newFitter(true)
+var forOpenAI, forAnthropic = newFitter(true), newFitter(false)
 
 func newFitter(nested bool) *fitter {
 	cache, _ := lru.New[uint64, jsontext.Value](cachedSchemas) // fails only for a size below 1
