@@ -14,6 +14,6 @@ test:
 lint:
 	$(GOLANGCI_LINT) run
 
-# One package at a time, so that benchmarks do not compete for the CPU.
+# For example: make bench BENCH="-run voice -time 5s"
 bench:
-	go test -p 1 -run '^$$' -bench . ./...
+	go run ./e2e/bench $(BENCH)

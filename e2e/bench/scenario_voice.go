@@ -105,7 +105,7 @@ func (t *target) talk(ctx context.Context, id int, frameTime time.Duration, hear
 // dial opens a call and waits for its response to begin.
 func (t *target) dial(ctx context.Context) (*websocket.Conn, error) {
 	options := &websocket.DialOptions{HTTPHeader: harness.Headers(harness.Bearer(harness.AppKey))}
-	conn, _, err := websocket.Dial(ctx, "ws://"+t.address+"/v1/realtime?model=bench", options) //nolint:bodyclose // Dial owns the body
+	conn, _, err := websocket.Dial(ctx, "ws://"+t.address+"/v1/realtime?model=bench", options)
 	if err != nil {
 		return nil, err
 	}

@@ -14,6 +14,7 @@ import (
 type Response struct {
 	ID     string
 	ItemID string     // of its spoken message
+	CallID string     // of its latest function call
 	Create wire.Event // the response.create that asked for it, if one did
 
 	s                *Session
@@ -85,6 +86,7 @@ func (r *Response) Call(name, arguments string) *Response {
 	defer r.s.mu.Unlock()
 	r.announce()
 	id, callID := newID("fc"), newID("call")
+	r.CallID = callID
 	item := object{"id": id, "type": "function_call", "status": "in_progress", "call_id": callID, "name": name, "arguments": ""}
 	r.add(item)
 	if !r.s.dialect.Pipeline {

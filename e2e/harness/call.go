@@ -30,7 +30,7 @@ func (s *Server) Handshake(query string, headers ...string) *Call {
 	if offered := options.HTTPHeader.Get("Sec-WebSocket-Protocol"); offered != "" {
 		options.Subprotocols = strings.Split(offered, ", ")
 	}
-	conn, resp, err := websocket.Dial(ctx, s.URL+"/v1/realtime"+query, options) //nolint:bodyclose // Dial owns the body
+	conn, resp, err := websocket.Dial(ctx, s.URL+"/v1/realtime"+query, options)
 	if resp == nil {
 		s.t.Fatal(err)
 	}
