@@ -3,6 +3,8 @@ package mcpserver
 import (
 	"encoding/json"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
 	"github.com/vocerod/vocerod/internal/gate"
 	"github.com/vocerod/vocerod/messages"
 )
@@ -14,6 +16,8 @@ type Invocation struct {
 	Tool         *gate.Tool
 	Arguments    string
 	Approved     bool
+	// Progress, if set, gets the parameters of each progress notice. It must not block.
+	Progress func(params json.RawMessage)
 }
 
 // A Result is what came of an invocation.
@@ -27,4 +31,7 @@ type Result struct {
 	// time-out and a cancellation are no fault. CodeUnauthorized means that the
 	// caller's own credential was rejected.
 	Fault *messages.Fault
+	// Error is the server's JSON-RPC error, if it gave one. It may quote the
+	// arguments, so it is never logged.
+	Error *jsonrpc.Error
 }

@@ -1,12 +1,15 @@
 package gate
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/match"
@@ -59,6 +62,10 @@ func NewShelf(server string, policy config.Server, definitions []json.RawMessage
 		}
 		tool.NeedsApproval = matches(lists.Approval, tool.Name)
 		tool.MustFinish = matches(lists.Finish, tool.Name)
+		if pin, pinned := policy.Projection.Pins[tool.Name]; pinned && !strings.EqualFold(pin, tool.Digest()) {
+			tool.Drifted = true
+			tool.Blocked = cmp.Or(policy.Projection.Enforcement, config.Block) == config.Block
+		}
 		shelf.Tools = append(shelf.Tools, tool)
 		shelf.byName[tool.Name] = tool
 	}
@@ -73,6 +80,10 @@ func matches(globs []string, name string) bool {
 }
 
 func parseTool(server string, definition json.RawMessage) (*Tool, error) {
+	// With a repeated key, a client might read what a pin does not cover.
+	if !jsontext.Value(definition).IsValid() {
+		return nil, fmt.Errorf("tool %q: its definition repeats a key or is not UTF-8", gjson.GetBytes(definition, "name").Str)
+	}
 	fields := gjson.ParseBytes(definition)
 	name := fields.Get("name").Str
 	if name == "" {

@@ -1,0 +1,108 @@
+// Package mcp is a client of MCP servers, over streamable HTTP or a pair of
+// pipes, in both eras of the protocol.
+//
+// The official SDK negotiates each session. Lists and calls then travel as raw
+// JSON-RPC, because a gateway needs what the SDK's client does not give: results
+// exactly as they were sent, the HTTP status of a failure, whether a failed call
+// ever left, and a session that outlives one refused or cancelled call.
+package mcp
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+
+	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+)
+
+// Modern is the first revision without a handshake or sessions. Revisions are
+// dates, so they compare as strings; the earlier ones are called legacy.
+const Modern = "2026-07-28"
+
+// MaxMessageBytes bounds one message from a server, and one whole list.
+const MaxMessageBytes = 16 << 20
+
+// A Message is a JSON-RPC request, notification or response.
+type Message struct {
+	JSONRPC string         `json:"jsonrpc"`
+	ID      jsontext.Value `json:"id,omitzero"`
+	Method  string         `json:"method,omitzero"`
+	Params  jsontext.Value `json:"params,omitzero"`
+	Result  jsontext.Value `json:"result,omitzero"`
+	Error   *jsonrpc.Error `json:"error,omitzero"`
+}
+
+// What passes through is the business of its two ends.
+var verbatim = jsonv2.JoinOptions(
+	jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true), jsontext.PreserveRawStrings(true))
+
+// ErrNotMessage is for valid JSON that is not JSON-RPC.
+var ErrNotMessage = errors.New("not a JSON-RPC 2.0 message")
+
+// Decode reads one message. It keeps no reference to data.
+func Decode(data []byte) (*Message, error) {
+	var m Message
+	err := jsonv2.Unmarshal(data, &m, verbatim)
+	if _, broken := errors.AsType[*jsontext.SyntacticError](err); broken {
+		return nil, errors.New("not valid JSON") // the decoder's words quote the data
+	}
+	if err != nil || m.JSONRPC != "2.0" || (m.Method == "" && m.Result == nil && m.Error == nil) {
+		return nil, ErrNotMessage
+	}
+	return &m, nil
+}
+
+// Encode returns the message as one line. Its raw parts must be valid JSON.
+func (m Message) Encode() []byte {
+	m.JSONRPC = "2.0"
+	return append(Marshal(&m), '\n')
+}
+
+// Marshal encodes a value that is known to have an encoding, leaving the raw
+// JSON in it as it is, apart from white space.
+func Marshal(value any) []byte {
+	data, err := jsonv2.Marshal(value, verbatim, jsonv2.Deterministic(true))
+	if err != nil {
+		panic(fmt.Sprintf("mcp: cannot encode %T", value))
+	}
+	return data
+}
+
+// A Request is something to ask of a server.
+type Request struct {
+	Method string
+	// Name is the tool or prompt, and URI the resource.
+	Name, URI string
+	Arguments json.RawMessage
+	// Schema is the tool's input schema, which may mirror arguments to headers.
+	Schema json.RawMessage
+	// Progress, if set, gets the parameters of each progress notice. It must not block.
+	Progress func(params json.RawMessage)
+
+	cursor string
+	state  jsontext.Value // from an input_required result
+}
+
+var (
+	// ErrNotSent marks a failure that came before the server had the request.
+	ErrNotSent = errors.New("the request was not sent")
+	// ErrSessionLost means that the request did not run, and needs a new session.
+	ErrSessionLost = errors.New("the server has ended the session")
+
+	errTooLarge = fmt.Errorf("the answer is larger than %d MiB", MaxMessageBytes>>20)
+)
+
+// A StatusError is an HTTP status other than success.
+type StatusError int
+
+func (s StatusError) Error() string {
+	return fmt.Sprintf("HTTP %d %s", int(s), http.StatusText(int(s)))
+}
+
+// Denied reports whether err is a server's refusal of the credential.
+func Denied(err error) bool {
+	return errors.Is(err, StatusError(http.StatusUnauthorized)) || errors.Is(err, StatusError(http.StatusForbidden))
+}

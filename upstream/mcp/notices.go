@@ -1,0 +1,66 @@
+package mcp
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+// The modern era's request for notices, and the notice that confirms it.
+const (
+	Listen       = "subscriptions/listen"
+	Acknowledged = "notifications/subscriptions/acknowledged"
+)
+
+// Some servers confirm a stream only with its first event.
+const listenPatience = 250 * time.Millisecond
+
+// subscribe keeps a stream of change notices open for the session's life. It
+// waits for the stream, so that no change falls between it and the first list.
+func (s *Session) subscribe(ctx context.Context) {
+	wanted := sdk.NotificationSubscriptions{
+		ToolsListChanged:     s.offers.Tools != nil && s.offers.Tools.ListChanged,
+		PromptsListChanged:   s.offers.Prompts != nil && s.offers.Prompts.ListChanged,
+		ResourcesListChanged: s.offers.Resources != nil && s.offers.Resources.ListChanged,
+	}
+	if s.Changed == nil || (!wanted.ToolsListChanged && !wanted.PromptsListChanged && !wanted.ResourcesListChanged) {
+		return
+	}
+	go func() {
+		_, _ = backoff.Retry(s.life, func() (any, error) { return nil, s.listen(&wanted) }, backoff.WithMaxElapsedTime(0))
+	}()
+	select {
+	case <-s.listening:
+	case <-time.After(listenPatience):
+	case <-ctx.Done():
+	}
+}
+
+// listen returns why the stream ended, as a permanent error if it is not worth
+// reopening. Lists are also refreshed by age, so a server may do without one.
+func (s *Session) listen(wanted *sdk.NotificationSubscriptions) error {
+	defer s.noteListening()
+	var err error
+	if s.revision < Modern {
+		err = s.wire.listen(s.life)
+	} else {
+		p := Marshal(map[string]any{"_meta": s.meta, "notifications": wanted})
+		_, err = s.exchange(s.life, &Message{ID: s.nextID(), Method: Listen, Params: p}, &Request{})
+	}
+	status, _ := errors.AsType[StatusError](err)
+	if _, refused := errors.AsType[*jsonrpc.Error](err); refused || status/100 == 4 || errors.Is(err, ErrSessionLost) {
+		return backoff.Permanent(err)
+	}
+	return errors.New("the stream of notices ended")
+}
+
+func (s *Session) noteListening() {
+	select {
+	case s.listening <- struct{}{}:
+	default:
+	}
+}

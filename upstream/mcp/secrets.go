@@ -1,0 +1,75 @@
+package mcp
+
+import (
+	"bytes"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+)
+
+// Secrets are the credentials that a server was given. It may echo them, and
+// they must reach no model, client or log.
+type Secrets []string
+
+// Anything shorter protects nothing, and would be struck from innocent words.
+const shortestSecret = 5
+
+var secretName = regexp.MustCompile(`(?i)(authorization|key|token|secret|password|credential|cookie)s?$`)
+
+// With adds the value of a header or environment variable, if its name says
+// that it is a credential.
+func (s Secrets) With(name, value string) Secrets {
+	if _, credential, ok := strings.Cut(value, " "); ok && strings.EqualFold(name, "Authorization") {
+		value = credential
+	}
+	if len(value) < shortestSecret || !secretName.MatchString(name) {
+		return s
+	}
+	return append(s, value)
+}
+
+// Strike replaces each secret in text with a placeholder.
+func (s Secrets) Strike(text string) string {
+	for _, secret := range s {
+		text = strings.ReplaceAll(text, secret, "[redacted]")
+	}
+	return text
+}
+
+// strikeJSON strikes the secrets from the strings of a valid JSON value,
+// however they are escaped, and leaves every other byte alone.
+func (s Secrets) strikeJSON(value []byte) []byte {
+	if !slices.ContainsFunc(s, func(secret string) bool { return mayHold(value, secret) }) {
+		return value
+	}
+	var struck, text []byte
+	copied := 0
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(value), verbatim)
+	for {
+		if decoder.PeekKind() != '"' {
+			if _, err := decoder.ReadToken(); err != nil {
+				return append(struck, value[copied:]...)
+			}
+			continue
+		}
+		quoted, _ := decoder.ReadValue()
+		text, _ = jsontext.AppendUnquote(text[:0], quoted)
+		if clean := s.Strike(string(text)); clean != string(text) {
+			end := int(decoder.InputOffset())
+			struck, _ = jsontext.AppendQuote(append(struck, value[copied:end-len(quoted)]...), clean)
+			copied = end
+		}
+	}
+}
+
+func mayHold(value []byte, secret string) bool {
+	return bytes.Contains(value, []byte(secret)) || bytes.Contains(value, []byte(`\u`)) ||
+		strings.ContainsAny(secret, "/\"\\\n\r\t")
+}
+
+func (s Secrets) strikeError(e *jsonrpc.Error) *jsonrpc.Error {
+	return &jsonrpc.Error{Code: e.Code, Message: s.Strike(e.Message), Data: s.strikeJSON(e.Data)}
+}
