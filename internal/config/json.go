@@ -10,6 +10,9 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
+// maxBrackets bounds the parser's recursion, which has no bound of its own.
+const maxBrackets = 50_000
+
 // The parser quotes a literal that it cannot read, which may be a secret.
 var quotedLiteral = regexp.MustCompile(`(?s)invalid literal: .*`)
 
@@ -21,6 +24,9 @@ func readJSON(path string) (*yaml.Node, error) {
 	}
 	if !utf8.Valid(text) {
 		return nil, fmt.Errorf("%s is not UTF-8; save it as UTF-8", path)
+	}
+	if bytes.Count(text, []byte("["))+bytes.Count(text, []byte("{")) > maxBrackets {
+		return nil, fmt.Errorf("%s has too many or too deeply nested values", path)
 	}
 	value, err := hujson.Parse(append(text, '\n')) // a last comment needs its line ended
 	if err != nil {
