@@ -9,6 +9,9 @@ type Listener interface{ Tell(Output) }
 // once it is on disk.
 type Output interface{ output() }
 
+// Accepted is the first output of a streamed turn.
+type Accepted struct{}
+
 // Delta is the next piece of the model's text.
 type Delta struct{ Text string }
 
@@ -51,6 +54,7 @@ type Transcript struct {
 	History    []*Message
 }
 
+func (Accepted) output()       {}
 func (Delta) output()          {}
 func (ToolStarted) output()    {}
 func (ToolFinished) output()   {}

@@ -2,6 +2,7 @@ package conversation
 
 import (
 	"context"
+	"slices"
 	"sync"
 
 	"github.com/vocerod/vocerod/messages"
@@ -23,7 +24,8 @@ func NewFeed() *Feed { return &Feed{ready: make(chan struct{}, 1)} }
 func (f *Feed) Tell(output messages.Output) {
 	f.mu.Lock()
 	if failure, ok := output.(messages.Failure); ok && failure.Fault.Code == messages.CodeInterrupted {
-		f.pending = nil // a slow reader gets no stale text
+		// A slow reader gets no stale text.
+		f.pending = slices.DeleteFunc(f.pending, func(o messages.Output) bool { _, is := o.(messages.Delta); return is })
 	}
 	f.pending = append(f.pending, output)
 	f.mu.Unlock()

@@ -42,6 +42,7 @@ type Directory struct {
 type resident struct {
 	dir    *Directory
 	node   *tree.Node
+	caller messages.Caller
 	proofs []messages.Proof
 	usedAt time.Time
 	visits int           // until its actor has reported them as left
@@ -88,7 +89,7 @@ func (d *Directory) admit(id string, proofs []messages.Proof, stored *messages.C
 		if stored == nil {
 			return nil, nil
 		}
-		r = &resident{dir: d, proofs: stored.Proofs, usedAt: stored.UsedAt}
+		r = &resident{dir: d, caller: stored.Caller, proofs: stored.Proofs, usedAt: stored.UsedAt}
 	}
 	now := time.Now()
 	opens := slices.ContainsFunc(proofs, func(p messages.Proof) bool { return slices.Contains(r.proofs, p) })
@@ -105,14 +106,14 @@ func (d *Directory) admit(id string, proofs []messages.Proof, stored *messages.C
 			}
 			d.evict(d.oldest())
 		}
-		r.node = d.runtime.Spawn(id, stored.Caller, d.store, r)
+		r.node = d.runtime.Spawn(id, r.caller, d.store, r)
 		d.residents[id] = r
 	}
 	if r.idle != nil {
 		d.idle.Remove(r.idle)
 	}
 	r.visits, r.idle, r.usedAt = r.visits+1, nil, now
-	return &Visit{ID: id, node: r.node}, nil
+	return &Visit{ID: id, Caller: r.caller, node: r.node}, nil
 }
 
 // Left implements [conversation.Host].

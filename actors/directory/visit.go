@@ -9,7 +9,8 @@ import (
 // A Visit is one listener's stay at a conversation, which it keeps in memory.
 // It is for one goroutine at a time, and must be closed.
 type Visit struct {
-	ID string // the conversation's
+	ID     string // the conversation's
+	Caller messages.Caller
 	// Listener gets the outputs. Set it before the first Send.
 	Listener messages.Listener
 

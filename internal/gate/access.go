@@ -28,3 +28,12 @@ func Reaches(caller messages.Caller, server config.Server) bool {
 		return ownCredential || role != messages.RoleUser
 	})
 }
+
+// OpenToUsers reports whether any caller with the role user can reach a server.
+func OpenToUsers(server config.Server) bool {
+	user := messages.Caller{Roles: []messages.Role{messages.RoleUser}, Token: "any"}
+	if access := server.Access; access != nil && len(access.Tenants) > 0 {
+		user.Tenant = access.Tenants[0]
+	}
+	return Reaches(user, server)
+}

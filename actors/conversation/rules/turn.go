@@ -68,6 +68,9 @@ func (c *Conversation) startTurn(number uint64) {
 
 func (c *Conversation) open(listener messages.Listener, stream bool) *turn {
 	c.turn = &turn{stamp: c.begin(), listener: listener, stream: stream, first: len(c.history)}
+	if stream {
+		c.tell(listener, messages.Accepted{})
+	}
 	return c.turn
 }
 

@@ -1,0 +1,135 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	stdlog "log"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"github.com/vocerod/vocerod/actors/conversation"
+	"github.com/vocerod/vocerod/actors/directory"
+	"github.com/vocerod/vocerod/actors/mcpserver"
+	"github.com/vocerod/vocerod/actors/tree"
+	"github.com/vocerod/vocerod/internal/auth"
+	"github.com/vocerod/vocerod/internal/config"
+	"github.com/vocerod/vocerod/internal/gate"
+	"github.com/vocerod/vocerod/messages"
+	"github.com/vocerod/vocerod/transport/operator"
+	"github.com/vocerod/vocerod/transport/reasoning"
+	"github.com/vocerod/vocerod/transport/web"
+	"github.com/vocerod/vocerod/upstream/login"
+	"github.com/vocerod/vocerod/upstream/model"
+	"github.com/vocerod/vocerod/upstream/store"
+)
+
+// closeTimeout bounds what is left to do once the drain is over.
+const closeTimeout = 5 * time.Second
+
+// A server is the parts that the HTTP surfaces are built on.
+type server struct {
+	cfg       *config.Config
+	log       zerolog.Logger
+	secretKey messages.Secret
+	store     store.Store
+	tools     *mcpserver.Toolbox
+	runtime   *conversation.Runtime
+	directory *directory.Directory
+	guard     *web.Guard
+	drain     web.Drain
+}
+
+// serve runs the server on listener until ctx ends, and then drains it.
+func serve(ctx context.Context, cfg *config.Config, listener net.Listener, ready func(net.Addr)) error {
+	defer listener.Close()
+	s, err := newServer(ctx, cfg)
+	if err != nil {
+		return err
+	}
+	for name, mcpServer := range cfg.MCPServers {
+		if !gate.OpenToUsers(mcpServer) {
+			s.log.Info().Str("server", name).Msg("callers with the role user cannot reach this server; access.roles would let them")
+		}
+	}
+
+	loopback := listener.Addr().(*net.TCPAddr).IP.IsLoopback()
+	httpServer := &http.Server{
+		Handler:           web.CheckOrigin(cfg.Auth.AllowedOrigins, s.routes(loopback)),
+		ReadHeaderTimeout: 10 * time.Second,
+		ReadTimeout:       time.Minute,
+		IdleTimeout:       2 * time.Minute,
+		MaxHeaderBytes:    64 << 10,
+		ErrorLog:          stdlog.New(s.log, "", 0),
+	}
+	ctx, stop := context.WithCancelCause(ctx)
+	go func() { stop(serveError{httpServer.Serve(listener)}) }()
+	go s.directory.Sweep(ctx)
+	s.log.Info().Str("address", listener.Addr().String()).Str("version", version()).Msg("listening")
+	ready(listener.Addr())
+
+	<-ctx.Done()
+	failed, _ := errors.AsType[serveError](context.Cause(ctx))
+	return errors.Join(failed.error, s.shutDown(httpServer))
+}
+
+// serveError tells a listener's failure from a signal.
+type serveError struct{ error }
+
+func newServer(ctx context.Context, cfg *config.Config) (s *server, err error) {
+	s = &server{
+		cfg: cfg, log: newLog(cfg.Logging), secretKey: cfg.SecretKey,
+		guard: &web.Guard{Auth: auth.New(cfg.Auth), Limiter: auth.NewLimiter(cfg.Limits.RequestsPerMinute)},
+	}
+	s.runtime = &conversation.Runtime{Tree: tree.New(s.log), Prompt: cfg.Prompt, Limits: cfg.Limits, Log: s.log}
+	if m, ok := cfg.Models[config.DefaultModel]; ok {
+		if s.runtime.Model, err = model.New(m); err != nil {
+			return nil, fmt.Errorf("models.%s: %w", config.DefaultModel, err)
+		}
+	}
+	if s.secretKey == "" {
+		if s.secretKey, err = store.SecretKey(cfg.DataDir); err != nil {
+			return nil, err
+		}
+	}
+	if s.store, err = store.OpenSQLite(ctx, cfg.DataDir, s.secretKey); err != nil {
+		return nil, err
+	}
+	s.tools = mcpserver.NewToolbox(s.runtime.Tree, cfg.MCPServers, version(), s.log)
+	s.runtime.Tools = s.tools
+	s.directory = directory.New(s.runtime, s.store)
+	return s, nil
+}
+
+func (s *server) routes(loopback bool) *web.Router {
+	router := web.NewRouter(s.log)
+	operator.Health{Store: s.store, Drain: &s.drain}.Register(router)
+
+	api := &reasoning.API{
+		Directory: s.directory, Guard: s.guard, Drain: &s.drain,
+		Cookies: auth.NewCookies(s.secretKey), Loopback: loopback,
+	}
+	if backend := s.cfg.Auth.Login; backend != nil {
+		api.Login, api.PublicLogin = login.New(*backend), backend.Public
+	}
+	api.Register(router)
+	return router
+}
+
+// shutDown lets live work finish, then closes each part before those it uses.
+func (s *server) shutDown(httpServer *http.Server) error {
+	s.log.Info().Msg("draining")
+	ctx, cancel := context.WithTimeout(context.Background(), s.cfg.Limits.DrainTimeout.Duration())
+	defer cancel()
+	s.drain.Wait(ctx)
+	s.directory.Close(ctx)
+
+	ctx, cancel = context.WithTimeout(context.Background(), closeTimeout)
+	defer cancel()
+	s.tools.Close(ctx)
+	_ = httpServer.Shutdown(ctx) // whoever is left loses the connection on exit
+	return s.store.Close()
+}

@@ -1,0 +1,43 @@
+// Package operator serves the endpoints for those who run vocerod.
+package operator
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"github.com/vocerod/vocerod/messages"
+	"github.com/vocerod/vocerod/transport/web"
+	"github.com/vocerod/vocerod/upstream/store"
+)
+
+const pingTimeout = 2 * time.Second
+
+// Health answers probes, which need no authentication.
+type Health struct {
+	Store store.Store
+	Drain *web.Drain
+}
+
+// Register adds the routes.
+func (h Health) Register(r *web.Router) {
+	r.Handle("GET /healthz", alive)
+	r.Handle("GET /readyz", h.ready)
+}
+
+func alive(w http.ResponseWriter, _ *http.Request) error {
+	web.WriteJSON(w, http.StatusOK, map[string]string{"status": "ok"})
+	return nil
+}
+
+func (h Health) ready(w http.ResponseWriter, r *http.Request) error {
+	if h.Drain.Draining() {
+		return web.ErrDraining
+	}
+	ctx, cancel := context.WithTimeout(r.Context(), pingTimeout)
+	defer cancel()
+	if h.Store.Ping(ctx) != nil {
+		return messages.Faultf(messages.CodeUnavailable, "the store is unavailable")
+	}
+	return alive(w, r)
+}

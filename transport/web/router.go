@@ -1,0 +1,73 @@
+// Package web is what vocerod's HTTP surfaces share: routes, errors, bodies,
+// streams, and the checks on who is calling.
+package web
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/rs/zerolog"
+
+	"github.com/vocerod/vocerod/messages"
+)
+
+// A Handler serves a request, or returns why not before it has written anything.
+type Handler func(http.ResponseWriter, *http.Request) error
+
+// A Router is a [http.ServeMux] whose every error is a JSON fault.
+type Router struct {
+	mux     *http.ServeMux
+	log     zerolog.Logger
+	methods map[string][]string // by path
+}
+
+// NewRouter returns a router without routes.
+func NewRouter(log zerolog.Logger) *Router {
+	r := &Router{mux: http.NewServeMux(), log: log, methods: map[string][]string{}}
+	r.Handle("/", func(http.ResponseWriter, *http.Request) error {
+		return messages.Faultf(messages.CodeNotFound, "no such route")
+	})
+	return r
+}
+
+// Handle adds a route, in the pattern syntax of [http.ServeMux].
+func (r *Router) Handle(pattern string, h Handler) {
+	r.mux.HandleFunc(pattern, func(w http.ResponseWriter, req *http.Request) {
+		err := h(w, req)
+		if err == nil || req.Context().Err() != nil {
+			return
+		}
+		if messages.AsFault(err) == messages.ErrInternal {
+			r.log.Error().Err(err).Str("route", pattern).Msg("request_failed")
+		}
+		WriteError(w, err)
+	})
+
+	method, path, hasMethod := strings.Cut(pattern, " ")
+	if !hasMethod {
+		return
+	}
+	if r.methods[path] == nil {
+		r.Handle(path, func(w http.ResponseWriter, _ *http.Request) error {
+			allowed := strings.Join(r.methods[path], ", ")
+			w.Header().Set("Allow", allowed)
+			return messages.Faultf(messages.CodeBadMethod, "this route takes %s", allowed)
+		})
+	}
+	r.methods[path] = append(r.methods[path], method)
+}
+
+// Routes returns the patterns that name a method, sorted.
+func (r *Router) Routes() []string {
+	var routes []string
+	for path, methods := range r.methods {
+		for _, method := range methods {
+			routes = append(routes, method+" "+path)
+		}
+	}
+	slices.Sort(routes)
+	return routes
+}
+
+func (r *Router) ServeHTTP(w http.ResponseWriter, req *http.Request) { r.mux.ServeHTTP(w, req) }
