@@ -25,9 +25,9 @@ type Said struct {
 // Responding says that the upstream has begun a response.
 type Responding struct{ Cue Cue }
 
-// Responded says that a response has ended, and was not interrupted.
+// Responded says that a response has ended.
 type Responded struct {
-	Cue Cue
+	Cue Cue // when it began
 	// Calls are what it asked for; the client's own functions are [Delegated].
 	Calls []Call
 	Fault *Fault
@@ -39,14 +39,16 @@ type Resolve struct {
 	Content string
 }
 
-// A Cue counts the times that a call was hushed. A response is stamped with the
-// cue under which it began, so one that crosses a [Hush] is seen to be stale.
+// A Cue counts a call's interruptions: each [Spoke] and [Interrupt] that it sends
+// and each [Hush] that it is told. Both sides count for themselves, so a message
+// whose cue is not the receiver's has crossed an interruption, and is stale.
 type Cue uint64
 
 // Briefing is what the upstream's model must be told. It comes again whenever
 // the tools change.
 type Briefing struct {
 	Instructions string
+	Prompt       string // the part of Instructions that is the operator's
 	Tools        []ToolSpec
 }
 
@@ -55,7 +57,7 @@ type Briefing struct {
 type Replay struct{ History []*Message }
 
 // Hush says that something outside the call has interrupted it.
-type Hush struct{ Cue Cue }
+type Hush struct{}
 
 // Settled gives the outcome of a call, for the upstream. A call that outlives
 // its turn is settled twice: first as still Running.
@@ -64,6 +66,7 @@ type Settled struct{ Call Call }
 // FollowUp says that every call of a round is settled, and the model is due a
 // response.
 type FollowUp struct {
+	Cue     Cue
 	NoTools bool
 }
 

@@ -5,8 +5,6 @@ package conversation
 import (
 	"context"
 	"crypto/rand"
-	"fmt"
-	"strings"
 
 	"github.com/asynkron/protoactor-go/actor"
 	"github.com/rs/zerolog"
@@ -67,12 +65,9 @@ func (r *Runtime) Spawn(id string, caller messages.Caller, journal Journal, host
 }
 
 func (r *Runtime) settings(caller messages.Caller) rules.Settings {
-	instructions := r.Prompt
-	if caller.Name != "" {
-		instructions = strings.TrimSpace(fmt.Sprintf("%s\n\nThe caller's name is %q.", instructions, caller.Name))
-	}
 	return rules.Settings{
-		Instructions:     instructions,
+		Prompt:           r.Prompt,
+		CallerName:       caller.Name,
 		MaxToolCalls:     r.Limits.MaxToolCallsPerTurn,
 		MaxResultBytes:   r.Limits.MaxToolResultBytes,
 		MaxHistoryTokens: r.Limits.MaxHistoryTokens,

@@ -14,12 +14,14 @@ import (
 	"github.com/vocerod/vocerod/actors/conversation"
 	"github.com/vocerod/vocerod/actors/directory"
 	"github.com/vocerod/vocerod/actors/mcpserver"
+	"github.com/vocerod/vocerod/actors/speech"
 	"github.com/vocerod/vocerod/actors/tree"
 	"github.com/vocerod/vocerod/internal/auth"
 	"github.com/vocerod/vocerod/internal/config"
 	"github.com/vocerod/vocerod/internal/gate"
 	"github.com/vocerod/vocerod/messages"
 	"github.com/vocerod/vocerod/transport/operator"
+	"github.com/vocerod/vocerod/transport/realtime"
 	"github.com/vocerod/vocerod/transport/reasoning"
 	"github.com/vocerod/vocerod/transport/web"
 	"github.com/vocerod/vocerod/upstream/login"
@@ -116,6 +118,9 @@ func (s *server) routes(loopback bool) *web.Router {
 		api.Login, api.PublicLogin = login.New(*backend), backend.Public
 	}
 	api.Register(router)
+
+	switchboard := &speech.Switchboard{Tree: s.runtime.Tree, Config: s.cfg.Speech, MaxCall: s.cfg.Limits.MaxCall.Duration(), Log: s.log}
+	(&realtime.API{Switchboard: switchboard, Directory: s.directory, Guard: s.guard, Drain: &s.drain}).Register(router)
 	return router
 }
 

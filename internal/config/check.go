@@ -76,6 +76,8 @@ func (s *source) checkSpeech(speech *Speech) {
 		s.url("speech.url", speech.URL, "ws", "wss")
 	}
 	s.headerValue("speech.api_key", speech.APIKey)
+	s.seconds("speech.redial_timeout_s", speech.RedialTimeout)
+	s.seconds("speech.ping_interval_s", speech.PingInterval)
 	oneOf(s, "speech.tool_calling", &speech.ToolCalling, Native, Marker)
 	for i := range speech.Fallbacks {
 		key, fallback := item("speech.fallbacks", i), &speech.Fallbacks[i]

@@ -64,6 +64,9 @@ type Speech struct {
 	Fallbacks   []Fallback      `yaml:"fallbacks"`
 	Session     map[string]any  `yaml:"session"`
 	PublicURL   string          `yaml:"public_url"`
+
+	RedialTimeout Seconds `yaml:"redial_timeout_s"`
+	PingInterval  Seconds `yaml:"ping_interval_s"`
 }
 
 // A Fallback is a speech upstream to try when those before it fail. It inherits

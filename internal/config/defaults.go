@@ -39,7 +39,7 @@ func Default() *Config {
 		Listen:     "127.0.0.1:8080",
 		DataDir:    "./vocero-data",
 		Logging:    Logging{Level: "info"},
-		Speech:     Speech{ToolCalling: Native, PublicURL: "/v1/realtime"},
+		Speech:     Speech{ToolCalling: Native, PublicURL: "/v1/realtime", RedialTimeout: 8, PingInterval: 20},
 		ToolAccess: ToolAccess{Mode: FrontDoor},
 		Limits: Limits{
 			MaxToolCallsPerTurn: 8,

@@ -48,6 +48,9 @@ func (s *Scanner) Feed(delta string) (safe string) {
 // Marker reports whether a marker has turned up. Nothing is safe after that.
 func (s *Scanner) Marker() bool { return s.marker }
 
+// Undecided reports whether the reply so far could still be, or end in, a marker.
+func (s *Scanner) Undecided() bool { return !s.started || s.tail != "" }
+
 // Flush returns what was held back of a reply that has ended with no marker.
 func (s *Scanner) Flush() string {
 	held := string(s.blank) + s.tail

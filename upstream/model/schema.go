@@ -32,6 +32,9 @@ type fitter struct {
 
 var forOpenAI, forAnthropic = newFitter(true), newFitter(false)
 
+// RealtimeSchema returns a tool's schema as an OpenAI Realtime upstream takes it.
+func RealtimeSchema(tool messages.ToolSpec) jsontext.Value { return forOpenAI.fit(tool) }
+
 func newFitter(nested bool) *fitter {
 	cache, _ := lru.New[uint64, jsontext.Value](cachedSchemas) // fails only for a size below 1
 	return &fitter{nested, maphash.MakeSeed(), cache}

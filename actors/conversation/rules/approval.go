@@ -38,14 +38,13 @@ func (c *Conversation) awaiting() (messages.CallRef, bool) {
 	return messages.CallRef{}, false
 }
 
-// pause ends the turn's work until the caller has decided on a call.
-func (c *Conversation) pause(ref messages.CallRef) {
+func (c *Conversation) approvalNeeded(ref messages.CallRef, catalog *gate.Catalog) messages.ApprovalNeeded {
 	call := c.call(ref)
 	name := call.Name
-	if entry := c.turn.catalog.Find(name); entry != nil {
+	if entry := catalog.Find(name); entry != nil {
 		name = entry.Name
 	}
-	c.finish(messages.ApprovalNeeded{Name: name, Call: call})
+	return messages.ApprovalNeeded{Name: name, Call: call}
 }
 
 func (c *Conversation) decide(from messages.Listener, d messages.Decide) {

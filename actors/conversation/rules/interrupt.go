@@ -25,7 +25,9 @@ func (c *Conversation) interruptRequested(from messages.Listener, number uint64)
 		p.Overtaken = append(slices.Clone(p.Overtaken), number)
 		c.moveTo(p)
 	case number == 0 && (c.busy() || c.voice != nil), number != 0 && number == p.LastTurn && !p.Unnumbered:
-		if !c.isVoice(from) {
+		if c.isVoice(from) {
+			c.voice.cue++
+		} else {
 			c.hush()
 		}
 		c.interrupt()

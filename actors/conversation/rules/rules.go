@@ -8,6 +8,7 @@ package rules
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/vocerod/vocerod/messages"
@@ -15,12 +16,20 @@ import (
 
 // Settings are what a conversation is told from outside.
 type Settings struct {
-	Instructions     string
+	Prompt           string
+	CallerName       string
 	MaxToolCalls     int
 	MaxResultBytes   int
 	MaxHistoryTokens int
 	// NewID returns a string that it has never returned before.
 	NewID func() string
+}
+
+func (s Settings) instructions() string {
+	if s.CallerName == "" {
+		return s.Prompt
+	}
+	return strings.TrimSpace(fmt.Sprintf("%s\n\nThe caller's name is %q.", s.Prompt, s.CallerName))
 }
 
 // A Conversation is the state that one actor owns.

@@ -102,11 +102,11 @@ func (c *Conversation) advance() {
 	case t.fault != nil:
 		c.fail(t.fault)
 	case awaiting:
-		c.pause(ref)
+		c.finish(c.approvalNeeded(ref, t.catalog))
 	case c.isVoice(t.listener):
-		c.tell(t.listener, messages.FollowUp{NoTools: c.loopEnd})
+		c.tell(t.listener, messages.FollowUp{Cue: c.voice.cue, NoTools: c.loopEnd})
 	default:
-		request := model.Request{Instructions: c.settings.Instructions, History: c.window()}
+		request := model.Request{Instructions: c.settings.instructions(), History: c.window()}
 		if !c.loopEnd {
 			request.Tools = t.catalog.Specs
 		}

@@ -53,6 +53,7 @@ func (c *Conversation) voiceRequest(request messages.Request) {
 	case messages.Recall:
 		c.recall()
 	case messages.Spoke:
+		c.voice.cue++
 		c.supersede()
 		c.startTurn(0)
 		c.refreshVoiceTools()
@@ -93,9 +94,12 @@ func (c *Conversation) voiceToolsListed(e ToolsListed) {
 		}
 	}
 	if catalog != v.catalog {
-		v.catalog = catalog
-		c.tellVoice(messages.Briefing{Instructions: c.settings.Instructions, Tools: catalog.Specs})
+		c.tellVoice(messages.Briefing{Instructions: c.settings.instructions(), Prompt: c.settings.Prompt, Tools: catalog.Specs})
 	}
+	if ref, awaiting := c.awaiting(); awaiting && v.catalog == nil && c.turn == nil {
+		c.tellSaved(v.listener, c.approvalNeeded(ref, catalog)) // the caller is back
+	}
+	v.catalog = catalog
 }
 
 func (c *Conversation) recall() {
@@ -140,19 +144,18 @@ func (c *Conversation) responding(cue messages.Cue) bool {
 }
 
 func (c *Conversation) responded(r messages.Responded) {
-	if !c.responding(r.Cue) {
+	if current := c.responding(r.Cue); !current || r.Fault != nil {
 		for _, call := range r.Calls {
 			call.Outcome = notRun(refusedAsStale)
 			c.emit(Audit{call, gate.Stale})
 			c.tellVoice(messages.Settled{Call: call})
 		}
+		if current {
+			c.fail(r.Fault)
+		}
 		return
 	}
 	t := c.turn
-	if r.Fault != nil {
-		c.fail(r.Fault)
-		return
-	}
 	if len(r.Calls) > 0 {
 		c.attempt(messages.Message{Author: messages.Assistant, Calls: r.Calls})
 	}
@@ -176,7 +179,7 @@ func (c *Conversation) resolve(r messages.Resolve) {
 func (c *Conversation) hush() {
 	if v := c.voice; v != nil {
 		v.cue++
-		c.tellVoice(messages.Hush{Cue: v.cue})
+		c.tellVoice(messages.Hush{})
 	}
 }
 

@@ -1,0 +1,159 @@
+// Package speech is the actor behind a voice call. It owns the call's lifetime:
+// it dials and redials the upstream, pings both peers, and ends the call.
+//
+// Frames do not go through its mailbox, where audio would wait and an interrupt
+// would wait behind audio. The two sockets' readers and the conversation each
+// step the call's [relay.Relay] themselves, under a lock that is never held
+// across I/O.
+package speech
+
+import (
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/asynkron/protoactor-go/actor"
+	"github.com/coder/websocket"
+	"github.com/rs/zerolog"
+
+	"github.com/vocerod/vocerod/actors/directory"
+	"github.com/vocerod/vocerod/actors/speech/relay"
+	"github.com/vocerod/vocerod/actors/tree"
+	"github.com/vocerod/vocerod/internal/config"
+	"github.com/vocerod/vocerod/messages"
+	"github.com/vocerod/vocerod/upstream/realtime"
+)
+
+// A Switchboard is what all calls share.
+type Switchboard struct {
+	Tree    *tree.Tree
+	Config  config.Speech
+	MaxCall time.Duration
+	Log     zerolog.Logger
+}
+
+// Serve relays a call until it ends, and closes conn and visit.
+func (s *Switchboard) Serve(conn *websocket.Conn, visit *directory.Visit) {
+	id := rand.Text()[:10]
+	c := &call{visit: visit, client: newSocket(conn), started: make(chan struct{})}
+	visit.Listener = c
+	defaults, _ := json.Marshal(s.Config.Session) // it was read from YAML, with keys that are strings
+
+	c.mu.Lock()
+	c.relay = relay.New((*ports)(c), id, defaults)
+	line := &line{board: s, call: c, log: s.Log.With().Str("conversation", visit.ID).Str("call", id).Logger()}
+	c.node = s.Tree.Spawn(tree.Spec{Kind: tree.Speech, ID: id, Parent: visit.ID}, func(node *tree.Node) actor.Actor {
+		return line.on(node)
+	})
+	c.mu.Unlock()
+
+	// Until the first upstream is ready, the client's frames wait in its socket.
+	<-c.started
+	c.node.Go(c.readClient)
+	<-c.node.Stopped()
+	<-c.client.closed
+}
+
+// A call is the part of a voice call that frames go through.
+type call struct {
+	client  *socket
+	started chan struct{}
+
+	mu       sync.Mutex
+	node     *tree.Node
+	relay    *relay.Relay
+	visit    *directory.Visit
+	upstream *socket // nil between sessions
+	wake     *time.Timer
+	isOpen   bool // started has been closed
+	over     bool
+}
+
+// step runs a step of the relay, unless the call is over. It returns the upstream
+// socket as it is afterwards.
+func (c *call) step(step func(*relay.Relay)) *socket {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if !c.over {
+		step(c.relay)
+	}
+	if !c.isOpen && (c.over || c.relay.Live()) {
+		c.isOpen = true
+		close(c.started)
+	}
+	return c.upstream
+}
+
+// Tell implements [messages.Listener]. The call is silent by the time that the
+// conversation acknowledges an interrupt.
+func (c *call) Tell(output messages.Output) {
+	c.step(func(r *relay.Relay) {
+		if o, is := output.(messages.Dismissed); is {
+			c.node.Send(dismissed(o.Fault))
+			return
+		}
+		r.FromConversation(output)
+	})
+}
+
+// readClient returns the message for the actor when there is no more to read.
+func (c *call) readClient() any {
+	for {
+		frame, err := c.client.read()
+		switch {
+		case errors.Is(err, websocket.ErrMessageTooBig):
+			return frameTooBig
+		case err != nil:
+			return hungUp
+		}
+		c.awaitRoom(c.step(func(r *relay.Relay) { r.FromClient(frame) }))
+	}
+}
+
+// readUpstream returns the message for the actor when there is no more to read.
+func (c *call) readUpstream(upstream *socket) any {
+	for {
+		frame, err := upstream.read()
+		if err != nil {
+			return lost{upstream, realtime.CloseCause(err)}
+		}
+		c.awaitRoom(c.step(func(r *relay.Relay) {
+			if c.upstream == upstream {
+				r.FromUpstream(frame)
+			}
+		}))
+	}
+}
+
+// awaitRoom holds a reader back while a socket that it fills is full.
+func (c *call) awaitRoom(upstream *socket) {
+	if !c.client.awaitRoom() {
+		c.node.Send(clientStuck)
+	}
+	if upstream != nil && !upstream.awaitRoom() {
+		c.node.Send(lost{upstream, "it stopped reading"})
+	}
+}
+
+// ports are a call as its relay sees it, with the lock held.
+type ports call
+
+func (p *ports) Now() time.Time                          { return time.Now() }
+func (p *ports) ToClient(frame realtime.Frame)           { p.client.send(frame) }
+func (p *ports) ToConversation(request messages.Request) { p.visit.Send(request) }
+func (p *ports) Redial(cause string)                     { p.node.Send(lost{p.upstream, cause}) }
+
+func (p *ports) ToUpstream(frame realtime.Frame) { p.upstream.send(frame) }
+
+func (p *ports) DropSpeech() {
+	p.client.drop(func(frame realtime.Frame) bool { return frame.Speech })
+}
+
+func (p *ports) Wake(after time.Duration) {
+	if p.wake != nil {
+		p.wake.Stop()
+	}
+	p.wake = p.node.After(after, tick{})
+}

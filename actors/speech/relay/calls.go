@@ -1,0 +1,159 @@
+package relay
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/vocerod/vocerod/internal/marker"
+	"github.com/vocerod/vocerod/messages"
+	"github.com/vocerod/vocerod/upstream/realtime"
+)
+
+// A draft is a call as a response makes it.
+type draft struct {
+	messages.Call
+	itemID   string
+	clients  bool // it is to the client's own function
+	marker   bool
+	complete bool
+	reported bool
+}
+
+// An openCall is a server-side call that the upstream awaits an outcome of.
+type openCall struct {
+	cue messages.Cue
+	// wireID is the call's id in this upstream session. It is empty if the
+	// outcome must go as text: the call was a marker, or has had an output.
+	wireID string
+}
+
+// callEvent follows a native call. Only the client's own are shown to it.
+func (r *Relay) callEvent(resp *response, frame realtime.Frame, e realtime.Event) {
+	fields := e.Result
+	if item := e.Get("item"); item.Exists() {
+		fields = item
+	}
+	call := r.noteCall(resp, fields, itemID(e))
+	call.complete = call.complete || strings.HasSuffix(e.Type, ".done")
+	if call.clients {
+		r.show(resp, frame, e)
+	}
+	if resp.cut || resp.done {
+		r.report(resp, nil)
+	}
+}
+
+// noteCall adds what an item or event says of a call to what is known of it.
+func (r *Relay) noteCall(resp *response, fields gjson.Result, itemID string) *draft {
+	id := fields.Get("call_id").Str
+	i := slices.IndexFunc(resp.calls, func(call *draft) bool {
+		return (id != "" && call.ID == id) || (itemID != "" && call.itemID == itemID && (id == "" || call.ID == ""))
+	})
+	if i < 0 {
+		if len(resp.calls) == maxRecent {
+			return &draft{}
+		}
+		i, resp.calls = len(resp.calls), append(resp.calls, &draft{})
+	}
+	call := resp.calls[i]
+	fill := func(field *string, value string) {
+		if *field == "" {
+			*field = strings.Clone(value)
+		}
+	}
+	fill(&call.ID, id)
+	fill(&call.itemID, itemID)
+	fill(&call.Name, fields.Get("name").Str)
+	call.Arguments = cmp.Or(strings.Clone(fields.Get("arguments").Str), call.Arguments)
+	if itemID != "" && !slices.Contains(resp.items, itemID) {
+		resp.items = append(resp.items, call.itemID)
+	}
+	if call.clients = r.settings.clientOffers(call.Name); call.clients && !slices.Contains(r.clientCalls, call.ID) {
+		r.clientCalls.add(call.ID)
+	}
+	return call
+}
+
+// report gives the conversation a response's calls, each once. Those of a response
+// that was cut bear a stale cue, so they are refused, and closed like any other.
+func (r *Relay) report(resp *response, fault *messages.Fault) {
+	if resp.aside {
+		return
+	}
+	var calls []messages.Call
+	clients := 0
+	for _, d := range resp.calls {
+		if !d.complete || d.reported || d.ID == "" {
+			continue
+		}
+		d.reported = true
+		call := d.Call
+		call.Arguments = cmp.Or(strings.TrimSpace(call.Arguments), "{}")
+		switch {
+		case d.marker:
+			r.open[call.ID] = &openCall{cue: resp.cue}
+		case d.clients && !resp.cut && fault == nil:
+			call.Outcome.Status = messages.Delegated
+			clients++
+		default:
+			r.open[call.ID] = &openCall{cue: resp.cue, wireID: call.ID}
+		}
+		calls = append(calls, call)
+	}
+	if len(calls) > 0 || !resp.cut {
+		r.next.joint = r.next.joint || (clients > 0 && clients < len(calls))
+		r.ports.ToConversation(messages.Responded{Cue: resp.cue, Calls: calls, Fault: fault})
+	}
+}
+
+func (u *upstream) isServerCall(id string) bool {
+	return isOwnID(id) || u.responses.find(func(resp *response) bool {
+		return slices.ContainsFunc(resp.calls, func(call *draft) bool { return call.ID == id && !call.clients })
+	}) != nil
+}
+
+// settled gives the upstream a call's outcome. Without a live upstream there is
+// nothing to do, since the next one's replay will have it.
+func (r *Relay) settled(call messages.Call) {
+	open := r.open[call.ID]
+	if open == nil {
+		return // a text turn's, which comes in its mirror
+	}
+	if r.Live() {
+		r.sendOutcome(call, open.wireID)
+	}
+	if open.wireID = ""; !call.Outcome.Open() {
+		delete(r.open, call.ID)
+	}
+}
+
+func (r *Relay) sendOutcome(call messages.Call, wireID string) {
+	if wireID == "" {
+		r.sendMessage(messages.User, marker.Result(call))
+		return
+	}
+	r.sendItem("fco_", object{"type": "function_call_output", "call_id": wireID, "output": call.Report()})
+}
+
+func (r *Relay) sendMessage(author messages.Author, text string) {
+	kind := "input_text"
+	switch {
+	case author != messages.Assistant:
+	case r.speaksBeta():
+		kind = "text"
+	default:
+		kind = "output_text"
+	}
+	r.sendItem("msg_", object{"type": "message", "role": author, "content": []object{{"type": kind, "text": text}}})
+}
+
+func (r *Relay) sendItem(idKind string, item object) {
+	if item["role"] == messages.System {
+		idKind = "sys_"
+	}
+	item["id"] = r.newID(idKind)
+	r.send(object{"type": "conversation.item.create", "item": item})
+}

@@ -1,0 +1,182 @@
+package relay
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/tidwall/gjson"
+
+	"github.com/vocerod/vocerod/internal/marker"
+	"github.com/vocerod/vocerod/messages"
+	"github.com/vocerod/vocerod/upstream/realtime"
+)
+
+const appendAudio = "input_audio_buffer.append"
+
+// A client's events that make work for the conversation are limited in size and
+// rate, which bounds that actor's mailbox.
+const (
+	maxItemText    = 1 << 20
+	eventsPerSec   = 50
+	eventsInABurst = 1000
+)
+
+var (
+	errNotEvent = messages.Faultf(messages.CodeBadRequest, "a text frame must be a JSON object with a type, and no key twice")
+	errNoRoom   = messages.Faultf(messages.CodeUnavailable, "the event was dropped: the speech upstream is away and the buffer is full")
+	errTooFast  = messages.Faultf(messages.CodeRateLimited, "more than %d control events a second", eventsPerSec)
+)
+
+func forbidden(what string) *messages.Fault {
+	return messages.Faultf(messages.CodeForbidden, "a client may not %s", what)
+}
+
+// FromClient handles a frame from the client.
+func (r *Relay) FromClient(frame realtime.Frame) {
+	e := frame.Event()
+	// With a key twice, the upstream might read another event than was checked.
+	if !frame.Binary && (e.Type == "" || !jsontext.Value(frame.Data).IsValid()) {
+		r.refuse("", errNotEvent)
+		return
+	}
+	if fault := r.clientEvent(frame, e); fault != nil {
+		r.refuse(e.Get("event_id").Str, fault)
+	}
+}
+
+func (r *Relay) clientEvent(frame realtime.Frame, e realtime.Event) *messages.Fault {
+	var handle func(realtime.Frame, realtime.Event) *messages.Fault
+	switch e.Type {
+	case "session.update":
+		handle = r.updateSession
+	case "conversation.item.create":
+		handle = r.createItem
+	case "conversation.item.truncate":
+		handle = r.truncateItem
+	case "conversation.item.delete":
+		handle = r.deleteItem
+	case "response.create":
+		handle = r.createResponse
+	case "response.cancel":
+		handle = r.cancelResponse
+	case "vocero.approval.response":
+		handle = r.decide
+	default:
+		r.pass(frame)
+		return nil
+	}
+	if !r.pace.AllowN(r.ports.Now(), 1) {
+		return errTooFast
+	}
+	if !r.Live() {
+		return r.postpone(frame, e)
+	}
+	defer r.respondIfDue()
+	return handle(frame, e)
+}
+
+// pass is the short path, for audio and all else that vocerod has no say in.
+func (r *Relay) pass(frame realtime.Frame) {
+	// An upstream that is full accepts the socket and only then says so.
+	if !r.Live() || !r.up.greeted {
+		r.backlog.keep(frame)
+	}
+	if r.Live() {
+		r.forward(frame)
+	}
+}
+
+// postpone keeps an event until there is an upstream, but interrupts now.
+func (r *Relay) postpone(frame realtime.Frame, e realtime.Event) *messages.Fault {
+	if e.Type == "response.cancel" {
+		r.backlog.remove("response.create")
+		r.interrupt(messages.Interrupt{}, false)
+		return nil
+	}
+	if !r.backlog.keep(frame) {
+		return errNoRoom
+	}
+	if e.Get("item.role").Str == "user" && len(r.open) > 0 {
+		r.interrupt(messages.Interrupt{}, false)
+	}
+	return nil
+}
+
+func (r *Relay) createItem(frame realtime.Frame, e realtime.Event) *messages.Fault {
+	item := e.Get("item")
+	if fault := r.checkItem(item); fault != nil {
+		return fault
+	}
+	id := strings.Clone(item.Get("id").Str)
+	switch kind, author := item.Get("type").Str, messages.Author(strings.Clone(item.Get("role").Str)); {
+	case kind == "function_call":
+		r.clientCalls.add(strings.Clone(item.Get("call_id").Str))
+	case kind == "function_call_output":
+		r.ports.ToConversation(messages.Resolve{CallID: item.Get("call_id").Str, Content: item.Get("output").Str})
+	case author == messages.User:
+		r.interrupt(messages.Spoke{}, true)
+		r.up.userItems.add(id)
+		fallthrough
+	case author == messages.Assistant, author == messages.System:
+		r.ports.ToConversation(messages.Said{ID: r.historyID(cmp.Or(id, r.newID(""))), Author: author, Text: realtime.ItemText(item)})
+	}
+	r.forward(frame)
+	return nil
+}
+
+// checkItem refuses the items by which a client could pose as a tool.
+func (r *Relay) checkItem(item gjson.Result) *messages.Fault {
+	kind, text := item.Get("type").Str, realtime.ItemText(item)
+	switch {
+	case strings.HasPrefix(kind, "mcp_"):
+		return forbidden("create MCP items")
+	case isOwnID(item.Get("id").Str):
+		return forbidden("use an id with " + ownTag + " in it")
+	case kind == "function_call" && (!r.settings.clientOffers(item.Get("name").Str) || r.up.isServerCall(item.Get("call_id").Str)):
+		return forbidden("create a call to a function that is not its own")
+	case kind == "function_call_output" && !slices.Contains(r.clientCalls, item.Get("call_id").Str), marker.IsResult(text):
+		return forbidden("answer a call that is not to its own function")
+	case len(text)+len(item.Get("output").Str) > maxItemText:
+		return messages.Faultf(messages.CodeTooLarge, "the item has more than %d bytes of text", maxItemText)
+	}
+	return nil
+}
+
+func (r *Relay) deleteItem(frame realtime.Frame, e realtime.Event) *messages.Fault {
+	id := e.Get("item_id").Str
+	if r.up.hides(id) {
+		return forbidden("delete a server-side item")
+	}
+	r.heard(id, 0)
+	r.forward(frame)
+	return nil
+}
+
+func (r *Relay) truncateItem(frame realtime.Frame, e realtime.Event) *messages.Fault {
+	if end := e.Get("audio_end_ms"); end.Type == gjson.Number {
+		r.heard(e.Get("item_id").Str, end.Int())
+	}
+	r.forward(frame)
+	return nil
+}
+
+func (r *Relay) cancelResponse(frame realtime.Frame, e realtime.Event) *messages.Fault {
+	if resp := r.up.response(e.Get("response_id").Str); resp != nil && resp.aside {
+		r.cut(resp, false)
+	} else {
+		r.interrupt(messages.Interrupt{}, false)
+	}
+	r.forward(frame)
+	return nil
+}
+
+func (r *Relay) decide(_ realtime.Frame, e realtime.Event) *messages.Fault {
+	id, approve := e.Get("id").Str, e.Get("approve")
+	if id == "" || !approve.IsBool() {
+		return messages.Faultf(messages.CodeBadRequest, "an approval response needs an id, and approve as true or false")
+	}
+	r.ports.ToConversation(messages.Decide{ID: id, Approve: approve.Bool()})
+	return nil
+}
