@@ -36,7 +36,7 @@ func readJSON(r *http.Request) gjson.Result {
 }
 
 // report is the first line of get_report's result.
-func report(topic, bearer string) string { return "report on " + topic + " for " + bearer }
+func report(topic, bearer string) string { return fmt.Sprintf("report on %s for %x", topic, bearer) }
 
 // toolServer has one tool, get_report, whose result is 1 KB. It is not marked
 // read-only, so each call is stored before it is sent.
