@@ -37,6 +37,9 @@ func newRootCommand() *cobra.Command {
 	root.PersistentFlags().StringVar(&file.path, "config", "", "the YAML config `file`")
 	root.AddCommand(
 		newServeCommand(&file),
+		newDemoCommand(&file),
+		newCheckCommand(&file),
+		newChatCommand(&file),
 		newVersionCommand(),
 	)
 	return root
