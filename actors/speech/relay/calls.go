@@ -28,6 +28,10 @@ type openCall struct {
 	// wireID is the call's id in this upstream session. It is empty if the
 	// outcome must go as text: the call was a marker, or has had an output.
 	wireID string
+
+	// Outputs go upstream in the order of their calls.
+	ahead  *openCall
+	behind *messages.Call // the next call, if it settled first
 }
 
 // callEvent follows a native call. Only the client's own are shown to it.
@@ -84,6 +88,7 @@ func (r *Relay) report(resp *response, fault *messages.Fault) {
 		return
 	}
 	var calls []messages.Call
+	var ahead *openCall
 	clients := 0
 	for _, d := range resp.calls {
 		if !d.complete || d.reported || d.ID == "" {
@@ -99,7 +104,8 @@ func (r *Relay) report(resp *response, fault *messages.Fault) {
 			call.Outcome.Status = messages.Delegated
 			clients++
 		default:
-			r.open[call.ID] = &openCall{cue: resp.cue, wireID: call.ID}
+			ahead = &openCall{cue: resp.cue, wireID: call.ID, ahead: ahead}
+			r.open[call.ID] = ahead
 		}
 		calls = append(calls, call)
 	}
@@ -123,10 +129,22 @@ func (r *Relay) settled(call messages.Call) {
 		return // a text turn's, which comes in its mirror
 	}
 	if r.Live() {
+		if open.ahead != nil && open.ahead.wireID != "" {
+			open.ahead.behind = &call
+			return
+		}
 		r.sendOutcome(call, open.wireID)
 	}
 	if open.wireID = ""; !call.Outcome.Open() {
 		delete(r.open, call.ID)
+	}
+	r.settleBehind(open)
+}
+
+func (r *Relay) settleBehind(open *openCall) {
+	if call := open.behind; call != nil {
+		open.behind = nil
+		r.settled(*call)
 	}
 }
 

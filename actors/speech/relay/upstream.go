@@ -54,6 +54,9 @@ func (r *Relay) Disconnected() {
 		return
 	}
 	r.up = nil
+	for _, open := range r.open {
+		r.settleBehind(open) // the replay will have it
+	}
 	if up.asked != nil && up.asked.cue == r.cue {
 		r.next = up.asked.next
 	}
