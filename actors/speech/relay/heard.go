@@ -19,6 +19,7 @@ type utterance struct {
 	itemID    string
 	historyID string
 	text      transcript
+	written   bool // it is text alone, with no audio to wait for
 
 	bytesPerMS int
 	audioBytes int
@@ -37,6 +38,7 @@ func (r *Relay) utter(resp *response, e realtime.Event) {
 	}
 	u := r.utterance(resp, e.Get("item_id").Str)
 	if e.Type != audioDelta {
+		u.written = e.Type == textDelta || e.Type == textDone
 		if u.text.add(e, " ") != "" && resp.done {
 			r.recordHeard(u)
 		}
@@ -94,7 +96,7 @@ func (r *Relay) uttered(resp *response, done realtime.Event) {
 // client that knows better says so with a truncate.
 func (r *Relay) cutShort(resp *response) {
 	for _, u := range resp.said {
-		if u.audioBytes > 0 && u.heardMS < 0 {
+		if !u.written && u.heardMS < 0 {
 			u.heardMS = min(max(r.ports.Now().Sub(u.playsFrom).Milliseconds(), 0), u.audioMS())
 			u.untruncated = u.itemID != "" && r.up != nil
 		}
