@@ -37,7 +37,8 @@ func (t *transcript) add(e realtime.Event, sep string) (piece string) {
 		t.hasDeltas, piece = true, e.Get("delta").Str
 	case transcriptDone, textDone:
 		whole := cmp.Or(e.Get("transcript").Str, e.Get("text").Str)
-		if t.hasDeltas || whole == t.lastDone {
+		// A repeat is a doubled event, unless it is as short as the pieces of "<<<".
+		if t.hasDeltas || (whole == t.lastDone && len(whole) > len("<<")) {
 			return ""
 		}
 		if t.lastDone, piece = whole, whole; t.Len() > 0 {
