@@ -153,6 +153,9 @@ func (r *Relay) sendOutcome(call messages.Call, wireID string) {
 		r.sendMessage(messages.User, marker.Result(call))
 		return
 	}
+	if call.Outcome.Status == messages.NotRun {
+		r.up.risked["invalid_conversation_item"]++ // it may have forgotten a cancelled response
+	}
 	r.sendItem("fco_", object{"type": "function_call_output", "call_id": wireID, "output": call.Report()})
 }
 

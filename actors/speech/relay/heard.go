@@ -136,14 +136,16 @@ func inWord(r rune) bool {
 // client has. That waits until the next response, to give the client time.
 func (r *Relay) truncateUnheard() {
 	for _, u := range r.utterances {
-		switch {
-		case !u.untruncated || r.up.owner(u.itemID) == nil:
-		case u.heardMS == 0: // a truncate at 0 is an error
+		cut := u.untruncated && r.up.owner(u.itemID) != nil
+		if u.untruncated = false; !cut {
+			continue
+		}
+		r.up.risked["unknown_or_invalid_event"]++
+		if u.heardMS == 0 { // a truncate at 0 is an error
 			r.send(object{"type": "conversation.item.delete", "item_id": u.itemID})
-		default:
+		} else {
 			r.send(object{"type": "conversation.item.truncate", "item_id": u.itemID, "content_index": 0, "audio_end_ms": u.heardMS})
 		}
-		u.untruncated = false
 	}
 }
 

@@ -30,6 +30,9 @@ type upstream struct {
 	lastAsked *asked          // for an error that comes after a response that was not its own
 	listening bool            // the caller is speaking
 	replayed  map[string]bool // call ids
+	// risked counts, by name, the errors that vocerod's own events may yet draw
+	// from an upstream that does not say which event it refuses.
+	risked    map[string]int
 	responses recent[*response]
 	userItems recent[string]
 }
@@ -37,7 +40,7 @@ type upstream struct {
 // Connected says that there is a new upstream session.
 func (r *Relay) Connected(markers bool) {
 	r.sessions++
-	r.up = &upstream{markers: markers, bytesPerMS: pcmBytesPerMS}
+	r.up = &upstream{markers: markers, bytesPerMS: pcmBytesPerMS, risked: map[string]int{}}
 	if r.settings.briefing != nil {
 		r.recall()
 	}
@@ -155,6 +158,8 @@ func (r *Relay) errorEvent(frame realtime.Frame, e realtime.Event) {
 	case isOwnID(about) && strings.HasPrefix(e.Get("error.param").Str, "session"):
 		r.refuse("", messages.Faultf(messages.CodeSpeech, "the speech upstream rejected %s: %s", e.Get("error.param").Str, name))
 	case isOwnID(about): // a cancel or truncate that came too late, say
+	case about == "" && r.up.risked[name] > 0:
+		r.up.risked[name]--
 	default:
 		if asked != nil && (about == asked.eventID || about == "") {
 			r.up.asked = nil
