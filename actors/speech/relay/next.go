@@ -141,11 +141,11 @@ func (r *Relay) respondIfDue() {
 // have: one of a call that was cut off, or of the round that it follows up.
 func (r *Relay) awaitsOutcomes() bool {
 	for _, call := range r.open {
-		if call.cue != r.cue || r.next.joint || r.next.clients == nil {
+		if call.cue != r.cue || r.next.clients == nil {
 			return true
 		}
 	}
-	return false
+	return r.next.joint && !r.next.followsUp
 }
 
 // refusedAsBusy handles an upstream's word that it was making another response.

@@ -92,6 +92,7 @@ func (r *Relay) FromConversation(output messages.Output) {
 		if o.Fault.Code == messages.CodeTurnTimeout {
 			r.interrupt(messages.Interrupt{}, true)
 		}
+		r.next.joint = false // its round will have no follow-up
 		r.refuse("", o.Fault)
 	}
 	r.respondIfDue()
