@@ -28,7 +28,7 @@ func idle(ctx context.Context, t *target) ([]figure, error) {
 	}
 	full, err := t.openIdle(ctx, *idleConversations)
 	return []figure{
-		micros("start to ready", t.startup),
+		{"start to ready", t.startup.Seconds() * 1000, "ms"},
 		mebibytes("memory at start", empty.memory),
 		kibibytes("memory per conversation", (full.memory-warm.memory)/float64(*idleConversations)),
 	}, err

@@ -1,6 +1,7 @@
 package reasoning
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/vocerod/vocerod/e2e/fake"
@@ -190,4 +191,21 @@ func TestProvidersThatStreamCallsOddly(t *testing.T) {
 	d.Restart()
 	c.Say("Sure?").Answers("Yes.")
 	harness.Equal(t, "signature", d.model.Last().Get("messages.2.tool_calls.0.extra_content.google.thought_signature").Str, "c2ln")
+}
+
+func TestOddRepliesLeaveAHistoryThatTheModelTakes(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, fake.NewTools(t, fake.Tool{Name: "look"}))
+	d.model.Otherwise(fake.Echo)
+	const sameID = `{"index":%d,"id":"same","function":{"name":"look","arguments":"{\"n\":%[1]d}"}}`
+	c := d.alice()
+	for _, reply := range []fake.Reply{
+		fake.Say(),
+		fake.Call("", "{}"),
+		{Chunks: []string{fmt.Sprintf(`{"choices":[{"delta":{"tool_calls":[%s,%s]},"finish_reason":"tool_calls"}]}`, fmt.Sprintf(sameID, 0), fmt.Sprintf(sameID, 1))}},
+	} {
+		d.model.Script(reply)
+		c.Say("Go")
+		c.Say("Hello?").Answers("Hello?")
+	}
 }

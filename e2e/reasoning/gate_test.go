@@ -196,3 +196,16 @@ func TestAwkwardToolsStayCallable(t *testing.T) {
 		harness.Equal(t, tool.Name+" ran", slices.Contains(d.tools.Ran(), tool.Name+" "+arguments), true)
 	}
 }
+
+func TestEachConversationKeepsItsOwnToken(t *testing.T) {
+	t.Parallel()
+	later := fake.User{Phone: "later", ID: fake.Alice.ID, Name: fake.Alice.Name, Token: "her-later-token"}
+	d := newDesk(t, fake.NewTools(t, fake.Tool{Name: "look", Run: callersData}), fake.NewLogin(t, later).Config())
+	d.model.Otherwise(callThenEcho("look"))
+	first, second := d.alice(), d.Login(later.Phone)
+	first.Say("Look").Answers(dataOf(fake.Alice.Token))
+	second.Say("Look").Answers(dataOf(later.Token))
+	d.tools.Refuse(401, fake.Alice.Token)
+	first.Say("Look").Fails(401, "unauthorized")
+	second.Say("Look").Answers(dataOf(later.Token))
+}

@@ -140,3 +140,30 @@ func TestNoSecretOrTranscriptLeaks(t *testing.T) {
 	harness.Contains(t, "the data directory", stored(t, d.DataDir), "private-question")
 	harness.Lacks(t, "the data directory", stored(t, d.DataDir), secrets...)
 }
+
+func TestAnAllowedOriginPassesABrowsersChecks(t *testing.T) {
+	t.Parallel()
+	const app = "https://app.example.com"
+	d := echoDesk(t, `auth: {allowed_origins: ["`+app+`"]}`)
+	preflight := func(origin string) http.Header {
+		return d.Do("OPTIONS /api/reasoning", "", "Origin: "+origin, "Access-Control-Request-Method: POST",
+			"Access-Control-Request-Headers: authorization,content-type,x-vocero-conversation,x-vocero-turn").Header
+	}
+	allowed := preflight(app)
+	harness.Equal(t, "the allowed origin", allowed.Get("Access-Control-Allow-Origin"), app)
+	harness.Contains(t, "the allowed headers", strings.ToLower(allowed.Get("Access-Control-Allow-Headers")), "x-vocero-turn", "authorization")
+	harness.Equal(t, "another origin", preflight("https://other.example.com").Get("Access-Control-Allow-Origin"), "")
+	harness.Equal(t, "on the answer", d.alice().Say("hello", "Origin: "+app).Header.Get("Access-Control-Allow-Origin"), app)
+}
+
+func TestARedirectCarriesNoSecretAway(t *testing.T) {
+	t.Parallel()
+	elsewhere := fake.NewTools(t)
+	moved := fake.Serve(t, func(w http.ResponseWriter, r *http.Request) {
+		http.Redirect(w, r, elsewhere.URL, http.StatusTemporaryRedirect)
+	})
+	echoDesk(t, fmt.Sprintf("auth: {login: {url: %q}}", moved)).Do(create, aliceLogin, harness.Bearer(harness.AppKey)).Is(502)
+	echoDesk(t, fmt.Sprintf("models: {default: {base_url: %q}}", moved)).alice().Say("hello").Is(502)
+	echoDesk(t, fmt.Sprintf("mcp_servers: {reports: {endpoint: %q, credential: caller}}", moved)).alice().Say("hello")
+	harness.Lacks(t, "the other server's requests", fmt.Sprint(elsewhere.Headers()), fake.LoginKey, fake.ModelKey, fake.Alice.Token)
+}

@@ -197,3 +197,24 @@ func TestATypedTurnSupersedesASpokenOne(t *testing.T) {
 	r.Audio("upon")
 	l.heard("Once ")
 }
+
+func TestASpokenTurnSupersedesATypedOne(t *testing.T) {
+	t.Parallel()
+	l, gate := call(t, ga), fake.NewGate(t)
+	l.model.Script(fake.Say("Never heard").Held(gate))
+	typed := l.alice.Begin("Typed question")
+	gate.Reached()
+	l.answer(l.up.Hear("Spoken question"), "Spoken answer.")
+	typed.Wait().Fails(409, "interrupted")
+	l.hasHistory("user: Typed question", "user: Spoken question", "assistant: Spoken answer.")
+}
+
+func TestTurnsThatWaitTheirTurnInterruptNothing(t *testing.T) {
+	t.Parallel()
+	l := call(t, ga)
+	l.answer(l.ask("One"), "First.")
+	l.answer(l.up.Hear("Two"), "Second.")
+	l.hasHistory("user: One", "assistant: First.", "user: Two", "assistant: Second.")
+	harness.Equal(t, "generation", l.alice.State().Get("generation").Int(), 0)
+	harness.Equal(t, "cancels", len(l.up.Events("response.cancel")), 0)
+}

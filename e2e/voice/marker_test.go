@@ -157,3 +157,19 @@ func TestACutOffMarkerCallIsReportedUpstream(t *testing.T) {
 	await.Until(t, "the call's outcome upstream", func() bool { return strings.Contains(l.upstreamText(), "unknown") })
 	l.created(0)
 }
+
+func TestMarkersInATextOnlyResponse(t *testing.T) {
+	each(t, map[string]string{"ga": "response.output_text", "beta": "response.text"}, func(t *testing.T, kind string) {
+		l := call(t, ga, markers)
+		write := func(r *fake.Response, text string) {
+			l.up.Send(fmt.Sprintf(`{"type":"%s.delta","response_id":%q,"item_id":%q,"delta":%q}`, kind, r.ID, r.ItemID, text))
+			r.Done()
+		}
+		marker := l.ask("Look")
+		write(marker, lookMarker)
+		write(l.up.Asked(), "Here.")
+		l.hasHistory("user: Look", "assistant: Here.")
+		harness.Equal(t, "text", l.caller.Until("response.output_text.delta").Get("delta").Str, "Here.")
+		l.sawNothingOf(marker)
+	})
+}

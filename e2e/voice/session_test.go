@@ -150,3 +150,19 @@ func TestAClientCannotAnswerAServerSideCall(t *testing.T) {
 	l.answer(l.up.Asked(), "Booked.")
 	l.upstreamHolds("user: Book it", "call: book {}", "tool: book-result", "assistant: Booked.")
 }
+
+func TestARoundWithTheClientsCallAndOursGetsOneFollowUp(t *testing.T) {
+	t.Parallel()
+	l, gate := slowCall(t, ga)
+	l.caller.Send(`{"type":"session.update","session":{"type":"realtime","tools":[` + ownTool + `]}}`)
+	r := l.ask("Both").Call("book", "{}").Call("show_map", "{}")
+	r.Done()
+	l.untilDone(r)
+	l.caller.Send(output(r.CallID, "shown"), `{"type":"response.create"}`)
+	l.created(1)
+	gate.Open()
+	l.answer(l.up.Asked(), "Done.")
+	harness.Contains(t, "the upstream's conversation", l.upstreamText(), "tool: shown", "tool: book-result")
+	harness.Lacks(t, "what the caller got", l.caller.Received(), "book-result")
+	l.created(2)
+}

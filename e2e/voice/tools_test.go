@@ -206,3 +206,27 @@ func TestALateTranscriptKeepsItsPlace(t *testing.T) {
 	l.up.Transcribe(item, "First")
 	l.hasHistory("user: First", "assistant: Hi.", "user: Second", "assistant: Again.")
 }
+
+func TestAFailedListingIsReportedAndTheCallRecovers(t *testing.T) {
+	t.Parallel()
+	l := newLine(t, ga, nil)
+	l.tools.Refuse(500)
+	l.caller, l.up = l.alice.Dial(), l.speech.Session()
+	l.caller.Say("Look")
+	l.fails("tool_server_error")
+
+	l.tools.Refuse(0)
+	await.Until(t, "the tools to reach the upstream", func() bool {
+		l.caller.Type("Look")
+		l.flush()
+		return len(l.up.Tools()) == 2
+	})
+}
+
+func TestASpokenTurnThatOutlastsItsTimeFails(t *testing.T) {
+	t.Parallel()
+	l, _ := slowCall(t, ga, "limits: {turn_timeout_s: 0.2}")
+	l.ask("Book it").Call("book", "{}").Done()
+	l.fails("turn_timeout")
+	l.flush()
+}
