@@ -84,6 +84,7 @@ func parseYAML(text []byte) (*yaml.Node, error) {
 
 var (
 	bareVariableInFlow = regexp.MustCompile(`(?m)^[^#"'\n]*[\[{][^#"'\n]*\$\{`)
+	fenced             = regexp.MustCompile("(?m)^```")
 	tabIndent          = regexp.MustCompile(`(?m)^ *\t`)
 )
 
@@ -95,6 +96,10 @@ func syntaxError(err error, text []byte) error {
 		message = "a value begins with * and names no anchor; put it in quotes"
 	case strings.Contains(message, "UTF-8"):
 		message += "; save the file as UTF-8"
+	case fenced.Match(text):
+		message += "; remove the ``` lines"
+	case bytes.ContainsRune(text, '\u00a0'):
+		message += "; the file has no-break spaces, as text copied from a web page can"
 	case tabIndent.Match(text):
 		message += "; indent with spaces, not tabs"
 	case bareVariableInFlow.Match(text):

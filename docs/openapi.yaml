@@ -1,0 +1,234 @@
+openapi: 3.1.0
+info:
+  title: vocerod
+  version: unreleased
+  description: Conversations with a model that uses MCP tools with each caller's own credentials.
+  license: {name: MIT, identifier: MIT}
+servers: [{url: "http://127.0.0.1:8080"}]
+security: [{token: []}, {cookie: []}]
+
+paths:
+  /api/conversations:
+    post:
+      operationId: createConversation
+      summary: Create a conversation
+      description: Only a public login needs no key.
+      security: [{key: []}, {}]
+      requestBody:
+        description: Empty or {} for the key's own principal. Any other object is posted to the login backend.
+        content:
+          application/json:
+            schema: {type: object, additionalProperties: true}
+            example: {phoneNumber: "+56000000001"}
+      responses:
+        "200":
+          description: The conversation.
+          headers:
+            Set-Cookie: {description: vocero_session, schema: {type: string}}
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [conversationId]
+                properties:
+                  conversationId: {type: string}
+                  token: {type: string, description: Given when a key or JWT made the request.}
+        default: {$ref: "#/components/responses/Error"}
+
+  /api/reasoning:
+    post:
+      operationId: ask
+      summary: Run a turn
+      parameters:
+        - $ref: "#/components/parameters/Conversation"
+        - name: X-Vocero-Turn
+          in: header
+          required: true
+          description: Above the last accepted turn's number.
+          schema: {type: integer, format: int64, minimum: 1}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [transcript]
+              properties:
+                transcript: {type: string, minLength: 1}
+      responses:
+        "200": {$ref: "#/components/responses/Answer"}
+        "202": {$ref: "#/components/responses/Approval"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /api/conversations/current:
+    parameters: [{$ref: "#/components/parameters/Conversation"}]
+    get:
+      operationId: readConversation
+      summary: Read the history
+      responses:
+        "200":
+          description: The user's and the assistant's text.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [conversationId, generation, lastTurn, history]
+                properties:
+                  conversationId: {type: string}
+                  generation: {type: integer, description: How many turns were interrupted.}
+                  lastTurn: {type: integer, format: int64}
+                  history:
+                    type: array
+                    items:
+                      type: object
+                      required: [role, content]
+                      properties:
+                        role: {type: string, enum: [user, assistant]}
+                        content: {type: string}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      operationId: deleteConversation
+      summary: Delete the conversation
+      responses:
+        "204": {description: It is gone from the store.}
+        default: {$ref: "#/components/responses/Error"}
+
+  /api/conversations/current/interrupt:
+    post:
+      operationId: interrupt
+      summary: Interrupt a turn
+      parameters:
+        - $ref: "#/components/parameters/Conversation"
+        - name: X-Vocero-Turn
+          in: header
+          description: The turn to interrupt; by default, whatever is running.
+          schema: {type: integer, format: int64, minimum: 1}
+      responses:
+        "204": {description: The interrupt is stored.}
+        default: {$ref: "#/components/responses/Error"}
+
+  /api/conversations/current/approvals/{id}:
+    post:
+      operationId: decide
+      summary: Approve or decline a call, and go on with the turn
+      parameters:
+        - $ref: "#/components/parameters/Conversation"
+        - {name: id, in: path, required: true, schema: {type: string}}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [approve]
+              properties:
+                approve: {type: boolean}
+      responses:
+        "200": {$ref: "#/components/responses/Answer"}
+        "202": {$ref: "#/components/responses/Approval"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/realtime:
+    get:
+      operationId: call
+      summary: Open a voice call
+      description: A websocket in the OpenAI Realtime protocol. A browser may send its bearer as the subprotocol openai-insecure-api-key.TOKEN.
+      security: [{token: []}, {cookie: []}, {key: []}]
+      parameters:
+        - name: conversation_id
+          in: query
+          description: Without it, a conversation is made for the key or JWT.
+          schema: {type: string}
+      responses:
+        "101":
+          description: The call is open.
+          headers:
+            X-Vocero-Conversation: {schema: {type: string}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /api/config:
+    get:
+      operationId: browserConfig
+      summary: Tell a browser where to call
+      security: []
+      responses:
+        "200":
+          description: The address of the voice websocket.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [realtimeUrl]
+                properties:
+                  realtimeUrl: {type: string}
+        default: {$ref: "#/components/responses/Error"}
+
+  /healthz:
+    get:
+      operationId: alive
+      summary: Is the process alive?
+      security: []
+      responses:
+        "200": {description: It is.}
+
+  /readyz:
+    get:
+      operationId: ready
+      summary: Does it take new work?
+      security: []
+      responses:
+        "200": {description: The store is open and no shutdown has begun.}
+        default: {$ref: "#/components/responses/Error"}
+
+components:
+  securitySchemes:
+    key: {type: http, scheme: bearer, description: An API key or a JWT.}
+    token: {type: http, scheme: bearer, description: A conversation's token.}
+    cookie: {type: apiKey, in: cookie, name: vocero_session}
+
+  parameters:
+    Conversation: {name: X-Vocero-Conversation, in: header, required: true, schema: {type: string}}
+
+  responses:
+    Answer:
+      description: The assistant's answer.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [answer]
+            properties:
+              answer: {type: string}
+        text/event-stream:
+          schema:
+            type: string
+            description: The events delta, tool.started and tool.finished, then one done or error.
+    Approval:
+      description: A call waits for the caller's approval.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [approval]
+            properties:
+              approval:
+                type: object
+                required: [id, name, arguments]
+                properties:
+                  id: {type: string}
+                  name: {type: string}
+                  arguments: {type: object, additionalProperties: true}
+    Error:
+      description: A refusal or a failure.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [error]
+            properties:
+              error:
+                type: object
+                required: [code, message]
+                properties:
+                  code: {type: string, examples: [stale_turn]}
+                  message: {type: string}
