@@ -26,6 +26,7 @@ var ErrCannotStart = errors.New("cannot start")
 type Spec struct {
 	Server  string // the name and ID of the parent actor
 	Command []string
+	Dir     string            // "" for vocerod's own
 	Env     map[string]string // added to the little that is inherited
 	// Redact cleans each line of output before it is logged.
 	Redact func(string) string

@@ -39,7 +39,7 @@ func keep(lifeline io.Reader, reports *json.Encoder) {
 	signal.Notify(orders, syscall.SIGTERM, syscall.SIGINT)
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP) // meant for vocerod, by name
 
-	leader, err := syscall.ForkExec(p.Path, p.Args, &syscall.ProcAttr{Env: p.Env, Files: []uintptr{0, 1, 2}, Sys: adopt()})
+	leader, err := syscall.ForkExec(p.Path, p.Args, &syscall.ProcAttr{Dir: p.Dir, Env: p.Env, Files: []uintptr{0, 1, 2}, Sys: adopt()})
 	if err != nil {
 		_ = reports.Encode(report{Error: err.Error()})
 		return

@@ -25,7 +25,7 @@ func startProcess(program program, stdio [3]*os.File) (*process, error) {
 		return nil, err
 	}
 	p := &process{
-		cmd:  &exec.Cmd{Path: program.Path, Args: program.Args, Env: program.Env, Stdin: stdio[0], Stdout: stdio[1], Stderr: stdio[2]},
+		cmd:  &exec.Cmd{Path: program.Path, Args: program.Args, Env: program.Env, Dir: program.Dir, Stdin: stdio[0], Stdout: stdio[1], Stderr: stdio[2]},
 		kill: sync.OnceFunc(func() { _ = windows.CloseHandle(job) }),
 	}
 	if err := p.cmd.Start(); err != nil {

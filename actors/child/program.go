@@ -16,6 +16,7 @@ type program struct {
 	Path string
 	Args []string
 	Env  []string
+	Dir  string
 }
 
 var (
@@ -36,7 +37,11 @@ func resolve(spec Spec) (program, error) {
 	}
 	maps.Copy(env, spec.Env)
 
-	p := program{Path: lookPath(spec.Command[0], env["PATH"]), Args: spec.Command}
+	name := spec.Command[0]
+	if spec.Dir != "" && filepath.Base(name) != name && !filepath.IsAbs(name) {
+		name = filepath.Join(spec.Dir, name)
+	}
+	p := program{Path: lookPath(name, env["PATH"]), Args: spec.Command, Dir: spec.Dir}
 	if p.Path == "" {
 		return p, fmt.Errorf("%w %q: not found, or not executable; install it, or give its full path in mcp_servers.%s.command",
 			ErrCannotStart, spec.Command[0], spec.Server)

@@ -72,7 +72,7 @@ func (p *pool) viaChild(s *session, options mcp.Options) func(context.Context) (
 		options.Secrets = options.Secrets.With(name, value.Reveal())
 	}
 	process := child.Spawn(p.box.tree, p.spawner, child.Spec{
-		Server: p.name, Command: p.settings.Command, Env: env, Redact: options.Secrets.Strike, Log: p.log,
+		Server: p.name, Command: p.settings.Command, Dir: p.settings.Dir, Env: env, Redact: options.Secrets.Strike, Log: p.log,
 	})
 	s.child = process
 	return func(ctx context.Context) (*mcp.Session, error) {

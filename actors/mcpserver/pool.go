@@ -217,5 +217,5 @@ func (p *pool) reconfigure() {
 
 // route is the part of a config that a session depends on.
 func route(s *config.Server) []any {
-	return []any{s.Endpoint, s.Credential, s.Headers, s.ForwardHeaders, s.Command, s.Env, s.Shared}
+	return []any{s.Endpoint, s.Credential, s.Headers, s.ForwardHeaders, s.Command, s.Dir, s.Env, s.Shared}
 }

@@ -59,3 +59,15 @@ func TestCheckRefusesABadConfig(t *testing.T) {
 	t.Parallel()
 	harness.Contains(t, "the error", check(t, 1, "auth: {api_kyes: []}"), "vocerod.yaml: line ", "auth.api_kyes: unknown key")
 }
+
+func TestCheckStartsAChildInItsDirectory(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	if err := os.Symlink("/bin/sh", filepath.Join(dir, "shell")); err != nil {
+		t.Skip("needs a shell:", err)
+	}
+	check(t, 1, fmt.Sprintf(`mcp_servers: {a: {command: [./shell, -c, ": > started"], cwd: %q}}`, dir))
+	if _, err := os.Stat(filepath.Join(dir, "started")); err != nil {
+		t.Error(err)
+	}
+}

@@ -2,6 +2,8 @@ package config
 
 import (
 	"cmp"
+	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 )
@@ -48,6 +50,7 @@ func (s *source) checkRemote(key string, server *Server) {
 		s.headerName(item(key+".forward_headers", i), name)
 	}
 	s.onlyFor(Subprocess, key+".command", len(server.Command) > 0)
+	s.onlyFor(Subprocess, key+".cwd", server.Dir != "")
 	s.onlyFor(Subprocess, key+".env", len(server.Env) > 0)
 	if server.Credential != CallerCredential {
 		return
@@ -65,6 +68,12 @@ func (s *source) checkRemote(key string, server *Server) {
 func (s *source) checkSubprocess(key string, server *Server) {
 	if len(server.Command) == 0 || server.Command[0] == "" {
 		s.fail(key+".command", "want a program and its arguments, such as [python, server.py]")
+	}
+	if server.Dir != "" {
+		server.Dir, _ = filepath.Abs(server.Dir)
+		if info, err := os.Stat(server.Dir); err != nil || !info.IsDir() {
+			s.fail(key+".cwd", "is not a directory")
+		}
 	}
 	for name := range server.Env {
 		if name == "" || strings.ContainsAny(name, "=:") {

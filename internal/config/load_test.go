@@ -144,6 +144,7 @@ func TestErrorsNameKeyAndLine(t *testing.T) {
 		"logging: {level: loud}":                             "logging.level: want one of trace, debug,",
 		"```yaml\nprompt: a\n```":                            "remove the ``` lines",
 		"prompt:\u00a0a\nlogging: {}":                        "no-break spaces",
+		"mcp_servers: {a: {command: [x], cwd: nowhere}}":     "mcp_servers.a.cwd: is not a directory",
 		"listen: 8080":                                       "listen: want host:port",
 		"prompt: a\nprompt: b":                               "line 2: prompt: already set on line 1",
 		"prompt: a\n---\nprompt: b":                          "line 2: a second YAML document",

@@ -12,6 +12,7 @@ type Server struct {
 	ForwardHeaders []string                   `yaml:"forward_headers"`
 
 	Command      []string                   `yaml:"command"`
+	Dir          string                     `yaml:"cwd"` // absolute, or empty
 	Env          map[string]messages.Secret `yaml:"env"`
 	Shared       bool                       `yaml:"shared"`
 	MaxProcesses int                        `yaml:"max_processes"`

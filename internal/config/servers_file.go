@@ -27,6 +27,7 @@ type listedServer struct {
 	Command string                     `yaml:"command"`
 	Args    []string                   `yaml:"args"`
 	Env     map[string]messages.Secret `yaml:"env"`
+	Cwd     string                     `yaml:"cwd"`
 
 	URL       string                     `yaml:"url"`
 	ServerURL string                     `yaml:"serverUrl"`
@@ -39,8 +40,7 @@ type listedServer struct {
 	ExcludeTools  []string `yaml:"excludeTools"`
 	IncludeTools  []string `yaml:"includeTools"`
 
-	// These change what a server does, so they cannot be passed over in silence.
-	Cwd     string `yaml:"cwd"`
+	// This changes what a server does, so it cannot be passed over in silence.
 	EnvFile string `yaml:"envFile"`
 }
 
@@ -133,8 +133,6 @@ func (s *source) adopt(key string, entry listedServer, server *Server) {
 	switch url := cmp.Or(entry.URL, entry.ServerURL, entry.HTTPURL); {
 	case strings.EqualFold(entry.Type, "sse"):
 		s.fail(key+".type", "the HTTP+SSE transport is not supported; give the server's streamable HTTP URL")
-	case entry.Cwd != "":
-		s.fail(key+".cwd", "is not supported; give full paths in command and args")
 	case entry.EnvFile != "":
 		s.fail(key+".envFile", `is not supported; list the variables in "env"`)
 	case (entry.Command == "") == (url == ""):
@@ -151,6 +149,11 @@ func (s *source) adopt(key string, entry listedServer, server *Server) {
 			server.Command = append(server.Command, expanded(item(key+".args", i), arg, entry.Env))
 		}
 		server.Env = merged(key+".env", entry.Env, server.Env)
+		if server.Dir == "" && entry.Cwd != "" {
+			if server.Dir = expanded(key+".cwd", entry.Cwd, nil); !filepath.IsAbs(server.Dir) {
+				server.Dir = filepath.Join(workspaceOf(s.path), server.Dir)
+			}
+		}
 	}
 	server.Tools.Deny = slices.Concat(server.Tools.Deny, entry.DisabledTools, entry.ExcludeTools)
 	if server.Tools.Allow == nil {
@@ -166,14 +169,19 @@ func lookupEditorVariable(inside, file string) (string, error) {
 	case inside == "pathSeparator" || inside == "/":
 		return string(filepath.Separator), nil
 	case inside == "workspaceFolder":
-		dir, err := filepath.Abs(filepath.Dir(file))
-		if base := filepath.Base(dir); base == ".vscode" || base == ".cursor" {
-			dir = filepath.Dir(dir)
-		}
-		return dir, err
+		return filepath.Abs(workspaceOf(file))
 	case strings.HasPrefix(inside, "input:"):
 		return "", errors.New("only an editor can ask for ${input:…}; use ${env:NAME}, or set this value under mcp_servers")
 	default:
 		return lookupEnv(strings.TrimPrefix(inside, "env:"))
 	}
+}
+
+// workspaceOf returns the folder that an editor has open when it reads file.
+func workspaceOf(file string) string {
+	dir := filepath.Dir(file)
+	if base := filepath.Base(dir); base == ".vscode" || base == ".cursor" {
+		return filepath.Dir(dir)
+	}
+	return dir
 }

@@ -16,7 +16,7 @@ func TestServersFile(t *testing.T) {
 	// As editors allow.
 	"local": {
 		"command": "${workspaceFolder}", "args": ["C:\\x\/\ud83d\ude00", 8080, "null", "Auth:${AUTH}"],
-		"env": {"AUTH": "${env:TOKEN}", "PORT": 1}, "autoApprove": [], "disabledTools": ["rm"],
+		"env": {"AUTH": "${env:TOKEN}", "PORT": 1}, "cwd": ".", "autoApprove": [], "disabledTools": ["rm"],
 	},
 	"remote": {"type": "http", "serverUrl": "https://example.com/mcp", "headers": {"X-Key": "${input:key}"}},
 	"off": {"command": "${VOCERO_UNSET}", "disabled": true},
@@ -35,6 +35,7 @@ mcp_servers:
 		local, remote := DefaultServer(), DefaultServer()
 		local.Mode, local.Command = Subprocess, []string{filepath.Dir(cfg.MCPServersFile), `C:\x/😀`, "8080", "null", "Auth:${AUTH}"}
 		local.Env, local.Tools.Deny = map[string]messages.Secret{"AUTH": "t", "PORT": "1"}, []string{"rm"}
+		local.Dir = filepath.Dir(cfg.MCPServersFile)
 		remote.Mode, remote.Endpoint = Remote, "https://example.com/mcp"
 		remote.Headers, remote.Access = map[string]messages.Secret{"X-Key": "mine"}, &Access{Roles: []messages.Role{messages.RoleUser}}
 		equal(t, cfg.MCPServers, map[string]Server{"local": local, "remote": remote})
