@@ -121,7 +121,7 @@ func probeSpeech(url string, key messages.Secret) func(context.Context) error {
 		if err != nil {
 			return err
 		}
-		defer conn.Close(websocket.StatusNormalClosure, "checked") //nolint:errcheck // the check is over
+		defer conn.Close(websocket.StatusNormalClosure, "checked")
 		conn.SetReadLimit(1 << 20)
 		_, event, err := conn.Read(ctx)
 		if err != nil {

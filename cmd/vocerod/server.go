@@ -65,6 +65,7 @@ func serve(ctx context.Context, cfg *config.Config, listener net.Listener, ready
 		ReadTimeout:       time.Minute,
 		IdleTimeout:       2 * time.Minute,
 		MaxHeaderBytes:    64 << 10,
+		BaseContext:       func(net.Listener) context.Context { return s.log.WithContext(context.Background()) },
 		ErrorLog:          stdlog.New(s.log, "", 0),
 	}
 	ctx, stop := context.WithCancelCause(ctx)

@@ -85,11 +85,9 @@ func TestLoad(t *testing.T) {
 	want := Default()
 	want.Logging.Level, want.Prompt = "warn", "Café\nopen\n"
 	want.Models = map[string]Model{"default": {Provider: Anthropic, BaseURL: anthropicURL, Model: "claude", ToolCalling: Marker}}
-	want.Speech = Speech{
-		URL: "wss://api.openai.com/v1/realtime?model=gpt-realtime", APIKey: "k", ToolCalling: Marker, PublicURL: "/v1/realtime",
-		Fallbacks: []Fallback{{URL: "ws://127.0.0.1:1", ToolCalling: Marker}},
-		Session:   map[string]any{"audio": map[string]any{"speed": 1.5, "rate": 24000, "off": nil, "on": true, "tags": []any{"a"}}},
-	}
+	want.Speech.URL, want.Speech.APIKey, want.Speech.ToolCalling = "wss://api.openai.com/v1/realtime?model=gpt-realtime", "k", Marker
+	want.Speech.Fallbacks = []Fallback{{URL: "ws://127.0.0.1:1", ToolCalling: Marker}}
+	want.Speech.Session = map[string]any{"audio": map[string]any{"speed": 1.5, "rate": 24000, "off": nil, "on": true, "tags": []any{"a"}}}
 	want.Auth.APIKeys = []APIKey{{Key: "007", Identity: Identity{ID: "1", Roles: []messages.Role{messages.RoleAdmin}}}}
 	want.Auth.AllowedOrigins = []string{"https://app.example.com"}
 	a := DefaultServer()

@@ -121,7 +121,11 @@ func serveStandIn(w http.ResponseWriter, r *http.Request) {
 		chunk, _ := json.Marshal(object{"choices": []object{choice}})
 		fmt.Fprintf(w, "data: %s\n\n", chunk)
 	}
-	if m := decide(request, results); m.tool != "" {
+	m := decide(request, results)
+	if m.tool != "" && !gjson.GetBytes(body, "tools.0").Exists() {
+		m = move{text: "I have no tools for you. Reports belong to callers who log in, such as with " + Callers[0].Login() + "."}
+	}
+	if m.tool != "" {
 		arguments, _ := json.Marshal(m.arguments)
 		call := object{"index": 0, "id": "call_" + rand.Text(), "type": "function", "function": object{"name": m.tool, "arguments": string(arguments)}}
 		send(object{"delta": object{"tool_calls": []object{call}}, "finish_reason": "tool_calls"})
