@@ -16,6 +16,8 @@ linters:
   exclusions:
     presets: [std-error-handling]
   settings:
+    staticcheck:
+      checks: [all, -QF*, -ST1000, -ST1003, -ST1016, -ST1020, -ST1021, -ST1022] # the defaults, less quick fixes
     # cmd -> transport -> actors -> upstream -> messages. The helpers in internal
     # import only messages and each other, and only cmd imports the demo.
     depguard:
