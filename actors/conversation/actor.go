@@ -18,12 +18,17 @@ const storeTimeout = 10 * time.Second
 
 var errStore = messages.Faultf(messages.CodeUnavailable, "the store is unavailable; try again")
 
+// restingStates are those in which it is the caller who is waited for.
+var restingStates = []string{"idle", "listening", "awaiting_approval"}
+
 type conversation struct {
 	runtime *Runtime
 	caller  messages.Caller
 	journal Journal
 	host    Host
 	node    *tree.Node
+
+	observer observer
 
 	life      *life // nil until a request needs it, and again after a failure
 	ended     bool
@@ -53,8 +58,12 @@ type saveFailed struct {
 
 func (c *conversation) Receive(ctx actor.Context) {
 	switch msg := ctx.Message().(type) {
-	case rules.Requested:
-		c.request(msg)
+	case *Delivery:
+		c.observer.delivery = msg
+		c.request(msg.Requested)
+		c.observer.delivery = nil
+	case Notice:
+		c.observer.noticed(msg)
 	case report:
 		if msg.life == c.life {
 			c.step(msg.event)
@@ -103,6 +112,7 @@ func (c *conversation) load() *messages.Fault {
 	if c.life != nil {
 		return nil
 	}
+	c.node.Publish(tree.Status{State: "loading", Busy: true})
 	ctx, cancel := context.WithTimeout(context.Background(), storeTimeout)
 	defer cancel()
 	epoch, journal, err := c.journal.Claim(ctx, c.node.ID)
@@ -114,18 +124,22 @@ func (c *conversation) load() *messages.Fault {
 }
 
 func (c *conversation) step(event rules.Event) {
-	life := c.life
-	for _, effect := range life.rules.Step(time.Now(), event) {
+	life, now := c.life, time.Now()
+	c.observer.before(now, event)
+	for _, effect := range life.rules.Step(now, event) {
 		if c.life != life {
 			return // an effect ended the conversation
 		}
+		c.observer.effect(effect)
 		c.perform(effect)
 	}
+	c.observer.after(life.rules)
 }
 
 // drop forgets all that is not in the journal, and says so to the listeners.
 func (c *conversation) drop(fault *messages.Fault) {
 	c.cancelWork()
+	c.observer.dropped(fault)
 	c.life, c.lastError = nil, fault.Code
 	for _, listener := range c.listeners {
 		listener.Tell(messages.Dismissed{Fault: fault})
@@ -141,12 +155,15 @@ func (c *conversation) delete(from messages.Listener) {
 		c.drop(c.storeFault(err))
 		return
 	}
+	c.node.Closing("deleted")
+	c.runtime.Timelines.Forget(c.node.ID)
 	c.end()
 	from.Tell(messages.Done{})
 	c.drop(messages.ErrNoAccess)
 }
 
 func (c *conversation) revoke(fault *messages.Fault) {
+	c.node.Closing("revoked")
 	c.end()
 	ctx, cancel := context.WithTimeout(context.Background(), storeTimeout)
 	defer cancel()
@@ -173,6 +190,7 @@ func (c *conversation) publish() {
 	status := tree.Status{State: "idle", LastError: string(c.lastError)}
 	if c.life != nil {
 		status.State, status.Generation, status.PendingTool = c.life.rules.Activity()
+		status.Busy = !slices.Contains(restingStates, status.State)
 	}
 	c.node.Publish(status)
 	if c.left > 0 && (c.life == nil || c.life.rules.Idle()) {

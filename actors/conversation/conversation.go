@@ -14,6 +14,7 @@ import (
 	"github.com/vocerod/vocerod/actors/tree"
 	"github.com/vocerod/vocerod/internal/config"
 	"github.com/vocerod/vocerod/internal/gate"
+	"github.com/vocerod/vocerod/internal/telemetry"
 	"github.com/vocerod/vocerod/messages"
 	"github.com/vocerod/vocerod/upstream/model"
 	"github.com/vocerod/vocerod/upstream/store"
@@ -27,6 +28,8 @@ type Runtime struct {
 	Prompt string
 	Limits config.Limits
 	Log    zerolog.Logger
+
+	Timelines *telemetry.Timelines
 }
 
 // A Toolbox lists and calls tools on a caller's behalf.
@@ -51,11 +54,12 @@ type Host interface {
 	Ended()
 }
 
-// Spawn starts the actor of a conversation. Send it [rules.Requested] messages,
+// Spawn starts the actor of a conversation. Send it each request as a [Delivery],
 // ending each listener's with [messages.Leave].
 func (r *Runtime) Spawn(id string, caller messages.Caller, journal Journal, host Host) *tree.Node {
 	// One value serves all restarts, so that it can still answer its listeners.
 	c := &conversation{runtime: r, caller: caller, journal: journal, host: host}
+	c.observer = observer{id: id, timelines: r.Timelines}
 	return r.Tree.Spawn(tree.Spec{Kind: tree.Conversation, ID: id}, func(node *tree.Node) actor.Actor {
 		if c.node == nil { // work from before a restart may still be reading it
 			c.node = node

@@ -90,7 +90,7 @@ func (c *conversation) save(records []messages.Record) {
 // work runs a task outside the mailbox. The task may read only those fields of c
 // that never change.
 func (c *conversation) work(stamp rules.Stamp, task func(context.Context) rules.Event) {
-	life, ctx := c.life, c.life.scopes[stamp].ctx
+	life, ctx := c.life, c.observer.context(c.life.scopes[stamp].ctx, stamp)
 	c.node.Go(func() any { return report{life, task(ctx)} })
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"github.com/vocerod/vocerod/actors/conversation"
 	"github.com/vocerod/vocerod/actors/tree"
+	"github.com/vocerod/vocerod/internal/telemetry"
 	"github.com/vocerod/vocerod/messages"
 	"github.com/vocerod/vocerod/upstream/store"
 )
@@ -69,19 +70,29 @@ func (d *Directory) Open(ctx context.Context, id string, proofs ...messages.Proo
 	if id == "" || len(proofs) == 0 {
 		return nil, messages.ErrNoAccess
 	}
-	if visit, err := d.admit(id, proofs, nil); visit != nil || err != nil {
+	return d.open(ctx, id, func(r *resident, now time.Time) bool {
+		opens := slices.ContainsFunc(proofs, func(p messages.Proof) bool { return slices.Contains(r.proofs, p) })
+		return opens && !d.expired(r, now)
+	})
+}
+
+// An entitlement decides whether a visit may begin, with the lock held.
+type entitlement func(r *resident, now time.Time) bool
+
+func (d *Directory) open(ctx context.Context, id string, may entitlement) (*Visit, error) {
+	if visit, err := d.admit(ctx, id, may, nil); visit != nil || err != nil {
 		return visit, err
 	}
 	stored, err := d.store.Find(ctx, id)
 	if err != nil {
 		return nil, d.storeFault(ctx, err)
 	}
-	return d.admit(id, proofs, &stored)
+	return d.admit(ctx, id, may, &stored)
 }
 
 // admit lets a visit in to a resident, or else to stored, which it makes one.
 // With neither it returns nothing.
-func (d *Directory) admit(id string, proofs []messages.Proof, stored *messages.Conversation) (*Visit, error) {
+func (d *Directory) admit(ctx context.Context, id string, may entitlement, stored *messages.Conversation) (*Visit, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	r := d.residents[id]
@@ -92,8 +103,7 @@ func (d *Directory) admit(id string, proofs []messages.Proof, stored *messages.C
 		r = &resident{dir: d, caller: stored.Caller, proofs: stored.Proofs, usedAt: stored.UsedAt}
 	}
 	now := time.Now()
-	opens := slices.ContainsFunc(proofs, func(p messages.Proof) bool { return slices.Contains(r.proofs, p) })
-	if !opens || d.expired(r, now) {
+	if !may(r, now) {
 		return nil, messages.ErrNoAccess
 	}
 	if r.visits == maxVisits {
@@ -104,7 +114,7 @@ func (d *Directory) admit(id string, proofs []messages.Proof, stored *messages.C
 			if d.idle.Len() == 0 {
 				return nil, errFull
 			}
-			d.evict(d.oldest())
+			d.evict(d.oldest(), "evicted")
 		}
 		r.node = d.runtime.Spawn(id, r.caller, d.store, r)
 		d.residents[id] = r
@@ -113,7 +123,7 @@ func (d *Directory) admit(id string, proofs []messages.Proof, stored *messages.C
 		d.idle.Remove(r.idle)
 	}
 	r.visits, r.idle, r.usedAt = r.visits+1, nil, now
-	return &Visit{ID: id, Caller: r.caller, node: r.node}, nil
+	return &Visit{ID: id, Caller: r.caller, node: r.node, origin: telemetry.OriginOf(ctx)}, nil
 }
 
 // Left implements [conversation.Host].

@@ -40,7 +40,7 @@ func (d *Directory) evictOldest(idleSince time.Time) bool {
 	if d.idle.Len() == 0 || d.oldest().usedAt.After(idleSince) {
 		return false
 	}
-	d.evict(d.oldest())
+	d.evict(d.oldest(), "passivated")
 	return true
 }
 
@@ -48,10 +48,11 @@ func (d *Directory) oldest() *resident { return d.idle.Front().Value.(*resident)
 
 // evict stops an idle resident. It has no work and no unsaved change, so its
 // successor can start at once.
-func (d *Directory) evict(r *resident) {
+func (d *Directory) evict(r *resident, reason string) {
 	d.idle.Remove(r.idle)
 	delete(d.residents, r.node.ID)
 	d.store.Touch(r.node.ID, r.usedAt) // reading is a use that the store has not seen
+	r.node.Closing(reason)
 	r.node.Stop()
 }
 
@@ -83,7 +84,7 @@ func (d *Directory) stillUsed(id string, now time.Time) bool {
 	case r == nil:
 		return false
 	case d.expired(r, now):
-		d.evict(r)
+		d.evict(r, "expired")
 		return false
 	case r.visits > 0:
 		d.store.Touch(id, now)

@@ -1,8 +1,12 @@
 package directory
 
 import (
+	"time"
+
+	"github.com/vocerod/vocerod/actors/conversation"
 	"github.com/vocerod/vocerod/actors/conversation/rules"
 	"github.com/vocerod/vocerod/actors/tree"
+	"github.com/vocerod/vocerod/internal/telemetry"
 	"github.com/vocerod/vocerod/messages"
 )
 
@@ -14,13 +18,18 @@ type Visit struct {
 	// Listener gets the outputs. Set it before the first Send.
 	Listener messages.Listener
 
-	node *tree.Node
+	node   *tree.Node
+	origin *telemetry.Origin
 }
 
 // Send makes a request of the conversation.
 func (v *Visit) Send(request messages.Request) {
-	v.node.Send(rules.Requested{From: v.Listener, Request: request})
+	requested := rules.Requested{From: v.Listener, Request: request}
+	v.node.Send(&conversation.Delivery{Requested: requested, Origin: v.origin, SentAt: time.Now()})
 }
+
+// Notify adds to the conversation's timeline. It is safe for concurrent use.
+func (v *Visit) Notify(notice conversation.Notice) { v.node.Send(notice) }
 
 // Close ends the visit, and interrupts its turn if that is still running.
 func (v *Visit) Close() { v.Send(messages.Leave{}) }

@@ -1,12 +1,15 @@
 package tree
 
 import (
+	"container/list"
 	"fmt"
 	"runtime/debug"
 	"sync"
 	"time"
 
 	"github.com/asynkron/protoactor-go/actor"
+
+	"github.com/vocerod/vocerod/internal/telemetry"
 )
 
 // A Node is the address of one actor, and what that actor last said of itself.
@@ -20,14 +23,21 @@ type Node struct {
 	started time.Time
 	stopped chan struct{}
 
-	mu       sync.Mutex
-	status   Status
-	restarts int
+	// The tree's lock guards these.
+	place place
+	busy  *list.Element
+
+	mu          sync.Mutex
+	status      Status
+	changed     time.Duration // its age when its state last changed
+	restarts    int
+	closeReason string
 }
 
 // A Status is what an actor says of itself. It holds no transcript or secret.
 type Status struct {
 	State       string
+	Busy        bool // it has work in hand that ought to end soon
 	Generation  uint64
 	PendingTool string
 	PID         int
@@ -46,14 +56,29 @@ func (n *Node) After(d time.Duration, message any) *time.Timer {
 // Stop ends the actor once it has handled what is in its mailbox now.
 func (n *Node) Stop() { n.tree.system.Root.Poison(n.pid) }
 
+// Closing records why the actor is about to end. The first reason given stands.
+func (n *Node) Closing(reason string) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if n.closeReason == "" {
+		n.closeReason = reason
+	}
+}
+
 // Stopped is closed when the actor has ended.
 func (n *Node) Stopped() <-chan struct{} { return n.stopped }
 
-// Publish replaces the actor's status.
+// Publish replaces the actor's status. Only the actor calls it.
 func (n *Node) Publish(status Status) {
 	n.mu.Lock()
-	defer n.mu.Unlock()
-	n.status = status
+	was := n.status
+	if n.status = status; status.State != was.State {
+		n.changed = time.Since(n.started)
+	}
+	n.mu.Unlock()
+	if status.Busy != was.Busy {
+		n.tree.setBusy(n, status.Busy)
+	}
 }
 
 // Status returns what was last published.
@@ -102,7 +127,7 @@ func (i *incarnation) Receive(ctx actor.Context) {
 		panic(msg)
 	case *actor.Stopped:
 		defer close(i.node.stopped)
-		i.node.tree.remove(i.node)
+		defer i.node.tree.remove(i.node)
 	}
 	i.actor.Receive(ctx)
 }
@@ -114,6 +139,7 @@ func (n *Node) noteCrash(cause any) {
 	}
 	n.tree.log.Error().Str("kind", string(n.Kind)).Str("actor", n.ID).
 		Str("panic", fmt.Sprint(c.cause)).Bytes("stack", c.stack).Msg("actor_crashed")
+	telemetry.CountRestart(string(n.Kind))
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	n.restarts++

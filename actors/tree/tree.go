@@ -5,12 +5,14 @@
 package tree
 
 import (
+	"container/list"
 	"context"
 	"log/slog"
 	"sync"
 	"time"
 
 	"github.com/asynkron/protoactor-go/actor"
+	"github.com/google/btree"
 	"github.com/rs/zerolog"
 )
 
@@ -25,14 +27,21 @@ const (
 	Speech       Kind = "speech"
 )
 
+// Kinds lists every kind, with the many conversations last.
+var Kinds = []Kind{MCPServer, Child, Speech, Conversation}
+
 // A Tree is an actor system and the record of its actors.
 type Tree struct {
 	system *actor.ActorSystem
 	root   *actor.RootContext
 	log    zerolog.Logger
 
-	mu    sync.Mutex
-	nodes map[*Node]struct{}
+	mu      sync.Mutex
+	nodes   *btree.BTreeG[*Node]
+	spawned uint64
+	counts  map[Kind]int
+	busy    list.List // of *Node, in the order that they became busy
+	ended   map[Kind][]Actor
 }
 
 // New starts an actor system.
@@ -44,7 +53,9 @@ func New(log zerolog.Logger) *Tree {
 		system: system,
 		root:   actor.NewRootContext(system, nil).WithGuardian(actor.RestartingSupervisorStrategy()),
 		log:    log,
-		nodes:  map[*Node]struct{}{},
+		nodes:  btree.NewG(32, func(a, b *Node) bool { return a.place.before(b.place) }),
+		counts: map[Kind]int{MCPServer: 0, Child: 0, Speech: 0, Conversation: 0},
+		ended:  map[Kind][]Actor{},
 	}
 }
 
@@ -81,17 +92,9 @@ func (t *Tree) SpawnUnder(parent actor.SpawnerContext, spec Spec, produce func(*
 		}),
 		actor.WithOnInit(func(ctx actor.Context) {
 			node.pid = ctx.Self()
-			t.mu.Lock()
-			defer t.mu.Unlock()
-			t.nodes[node] = struct{}{}
+			t.add(node)
 		}),
 		actor.WithSupervisor(actor.RestartingSupervisorStrategy()),
 	))
 	return node
-}
-
-func (t *Tree) remove(node *Node) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	delete(t.nodes, node)
 }

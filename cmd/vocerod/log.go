@@ -8,6 +8,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/vocerod/vocerod/internal/config"
+	"github.com/vocerod/vocerod/internal/telemetry"
 )
 
 // newLog logs to stderr: in columns for a person, else as lines of JSON.
@@ -18,5 +19,5 @@ func newLog(cfg config.Logging) zerolog.Logger {
 		log = zerolog.New(zerolog.ConsoleWriter{Out: os.Stderr, TimeFormat: time.TimeOnly})
 	}
 	level, _ := zerolog.ParseLevel(cfg.Level) // the config has been checked
-	return log.Level(level).With().Timestamp().Logger()
+	return log.Level(level).Hook(telemetry.LogOrigin).With().Timestamp().Logger()
 }

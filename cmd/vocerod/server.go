@@ -7,6 +7,8 @@ import (
 	stdlog "log"
 	"net"
 	"net/http"
+	"os"
+	"strconv"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -19,6 +21,7 @@ import (
 	"github.com/vocerod/vocerod/internal/auth"
 	"github.com/vocerod/vocerod/internal/config"
 	"github.com/vocerod/vocerod/internal/gate"
+	"github.com/vocerod/vocerod/internal/telemetry"
 	"github.com/vocerod/vocerod/messages"
 	"github.com/vocerod/vocerod/transport/operator"
 	"github.com/vocerod/vocerod/transport/realtime"
@@ -35,6 +38,7 @@ const closeTimeout = 5 * time.Second
 // A server is the parts that the HTTP surfaces are built on.
 type server struct {
 	cfg       *config.Config
+	node      string // names this process in status
 	log       zerolog.Logger
 	secretKey messages.Secret
 	store     store.Store
@@ -58,6 +62,8 @@ func serve(ctx context.Context, cfg *config.Config, listener net.Listener, ready
 		}
 	}
 
+	host, _ := os.Hostname() // it only labels status
+	s.node = net.JoinHostPort(host, strconv.Itoa(listener.Addr().(*net.TCPAddr).Port))
 	loopback := listener.Addr().(*net.TCPAddr).IP.IsLoopback()
 	httpServer := &http.Server{
 		Handler:           web.CheckOrigin(cfg.Auth.AllowedOrigins, s.routes(loopback)),
@@ -87,7 +93,7 @@ func newServer(ctx context.Context, cfg *config.Config) (s *server, err error) {
 		cfg: cfg, log: newLog(cfg.Logging), secretKey: cfg.SecretKey,
 		guard: &web.Guard{Auth: auth.New(cfg.Auth), Limiter: auth.NewLimiter(cfg.Limits.RequestsPerMinute)},
 	}
-	s.runtime = &conversation.Runtime{Tree: tree.New(s.log), Prompt: cfg.Prompt, Limits: cfg.Limits, Log: s.log}
+	s.runtime = &conversation.Runtime{Tree: tree.New(s.log), Prompt: cfg.Prompt, Limits: cfg.Limits, Log: s.log, Timelines: telemetry.NewTimelines()}
 	if m, ok := cfg.Models[config.DefaultModel]; ok {
 		if s.runtime.Model, err = model.New(m); err != nil {
 			return nil, fmt.Errorf("models.%s: %w", config.DefaultModel, err)
@@ -110,6 +116,8 @@ func newServer(ctx context.Context, cfg *config.Config) (s *server, err error) {
 func (s *server) routes(loopback bool) *web.Router {
 	router := web.NewRouter(s.log)
 	operator.Health{Store: s.store, Drain: &s.drain}.Register(router)
+	status := operator.Local{Node: s.node, Tree: s.runtime.Tree, Tools: s.tools, Timelines: s.runtime.Timelines}
+	(&operator.API{Source: status, Directory: s.directory, Tools: s.tools, Guard: s.guard, Log: s.log}).Register(router)
 
 	api := &reasoning.API{
 		Directory: s.directory, Guard: s.guard, Drain: &s.drain,

@@ -5,6 +5,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"github.com/vocerod/vocerod/internal/telemetry"
 	"github.com/vocerod/vocerod/messages"
 )
 
@@ -23,8 +24,9 @@ type Attempt struct {
 // An unknown tool's name is whatever a model or client wrote.
 const maxLoggedName = 128
 
-// Audit writes the attempt's one log line.
+// Audit writes the attempt's one log line, and counts it.
 func (a Attempt) Audit(log *zerolog.Logger) {
+	telemetry.CountToolCall(a.Server, string(a.Verdict), string(a.Status), a.Took)
 	log.Info().
 		Str("source", string(a.Principal.Source)).
 		Str("tenant", a.Principal.Tenant).

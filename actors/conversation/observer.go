@@ -1,0 +1,310 @@
+package conversation
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/vocerod/vocerod/actors/conversation/rules"
+	"github.com/vocerod/vocerod/internal/gate"
+	"github.com/vocerod/vocerod/internal/telemetry"
+	"github.com/vocerod/vocerod/messages"
+)
+
+// A Delivery is a request, with where and when it came from.
+type Delivery struct {
+	rules.Requested
+	Origin *telemetry.Origin
+	SentAt time.Time
+}
+
+// An observer watches the events that go into the rules and the effects that come
+// out, and reports the turns and steps that they amount to. It changes nothing.
+type observer struct {
+	id        string
+	timelines *telemetry.Timelines
+
+	turns []*watchedTurn // that have yet to end, oldest first
+	steps []watchedStep
+	voice *watchedCall // nil without a call
+
+	savingSince time.Time // zero unless a save is under way
+
+	// The step of the rules that is in progress.
+	now      time.Time
+	event    rules.Event
+	delivery *Delivery
+}
+
+// A watchedTurn ends with its last output, which waits for the disk, and so
+// outlasts its scope.
+type watchedTurn struct {
+	*telemetry.Turn
+	stamp    rules.Stamp // zero while a voice turn awaits its response
+	listener messages.Listener
+	outcome  telemetry.Outcome // unless an output says otherwise; empty while its scope is open
+}
+
+type watchedStep struct {
+	telemetry.Step
+	key  stepKey
+	turn *watchedTurn
+}
+
+// A stepKey matches slow work with the event that answers it.
+type stepKey struct {
+	kind  telemetry.StepKind
+	stamp rules.Stamp
+	call  messages.CallRef
+}
+
+// before sees an event ahead of the rules.
+func (o *observer) before(now time.Time, event rules.Event) {
+	o.now, o.event = now, event
+	switch e := event.(type) {
+	case rules.ToolsListed:
+		o.endStep(stepKey{kind: telemetry.ListTools, stamp: e.Stamp}, outcomeOf(e.Fault))
+	case rules.ModelText:
+		if t := o.turn(e.Stamp); t != nil && t.outcome == "" {
+			t.FirstText(now)
+		}
+	case rules.ModelReplied:
+		key := stepKey{kind: telemetry.AskModel, stamp: e.Stamp}
+		if i := o.stepIndex(key); i >= 0 {
+			o.steps[i].Used(e.Reply.Usage)
+		}
+		o.endStep(key, outcomeOf(e.Fault))
+	case rules.CallReturned:
+		o.endStep(stepKey{telemetry.CallTool, e.Stamp, e.Ref}, telemetry.Outcome(e.Outcome.Status))
+	case rules.Saved:
+		telemetry.CountCommit(now.Sub(o.savingSince))
+		o.savingSince = time.Time{}
+		o.endStep(stepKey{kind: telemetry.Save}, telemetry.OK)
+	case rules.Requested:
+		o.beforeVoice(e)
+	}
+}
+
+// effect sees an effect ahead of the actor.
+func (o *observer) effect(effect rules.Effect) {
+	switch e := effect.(type) {
+	case rules.Begin:
+		o.scopeOpened(e.Stamp)
+	case rules.End:
+		o.scopeClosed(e.Stamp)
+	case rules.ListTools:
+		o.startStep(o.turn(e.Stamp), stepKey{kind: telemetry.ListTools, stamp: e.Stamp}, telemetry.StepRecord{})
+	case rules.AskModel:
+		o.startStep(o.turn(e.Stamp), stepKey{kind: telemetry.AskModel, stamp: e.Stamp}, telemetry.StepRecord{})
+	case rules.CallTool:
+		o.startStep(o.turn(e.Stamp), stepKey{telemetry.CallTool, e.Stamp, e.Ref},
+			telemetry.StepRecord{Name: e.Tool.Name, Server: e.Tool.Server, Verdict: string(gate.Allowed)})
+	case rules.Audit:
+		o.refused(e.Call, e.Verdict)
+	case rules.Save:
+		o.savingSince = o.now
+		o.startStep(o.latest(), stepKey{kind: telemetry.Save}, telemetry.StepRecord{})
+	case rules.Tell:
+		o.told(e)
+	}
+}
+
+// after follows the last effect of an event.
+func (o *observer) after(state *rules.Conversation) {
+	if e, ok := o.event.(rules.Requested); ok {
+		o.afterVoice(e, state)
+	}
+	for _, t := range slices.Backward(o.turns) {
+		if t.outcome != "" && o.savingSince.IsZero() { // no last output can still be waiting
+			o.endTurn(t, t.outcome, "")
+		}
+	}
+	o.event = nil
+}
+
+// dropped ends all that was under way.
+func (o *observer) dropped(fault *messages.Fault) {
+	o.now = time.Now()
+	for _, s := range o.steps {
+		s.End(o.now, telemetry.Cancelled, false)
+	}
+	for _, t := range o.turns {
+		t.End(o.now, telemetry.Outcome(fault.Code), fault.Message)
+	}
+	*o = observer{id: o.id, timelines: o.timelines}
+}
+
+// context returns ctx for what the latest effect does, or logs.
+func (o *observer) context(ctx context.Context, stamp rules.Stamp) context.Context {
+	if last := len(o.steps) - 1; last >= 0 && o.steps[last].key.stamp == stamp {
+		return o.steps[last].Context(ctx)
+	}
+	if t := o.latest(); t != nil {
+		return t.Context(ctx)
+	}
+	return telemetry.WithOrigin(ctx, o.arrival().Origin)
+}
+
+// arrival returns the request in hand, or a stand-in if the event is no request.
+func (o *observer) arrival() Delivery {
+	if o.delivery == nil {
+		return Delivery{Origin: telemetry.OriginOf(context.Background()), SentAt: o.now}
+	}
+	return *o.delivery
+}
+
+func (o *observer) scopeOpened(stamp rules.Stamp) {
+	e, _ := o.event.(rules.Requested)
+	start := telemetry.TurnRecord{Surface: telemetry.Text, Generation: stamp.Generation}
+	switch r := e.Request.(type) {
+	case messages.Attach, messages.Spoke:
+		return // the scope is for listing the call's tools
+	case messages.Ask:
+		start.Turn = r.Turn
+	}
+	t := o.turn(rules.Stamp{})
+	if t != nil && t.listener != e.From {
+		o.stopListening(telemetry.Interrupted)
+		t = nil
+	}
+	if t == nil {
+		t = o.beginTurn(e.From, start)
+	}
+	t.stamp = stamp
+}
+
+func (o *observer) beginTurn(from messages.Listener, start telemetry.TurnRecord) *watchedTurn {
+	if o.inCall(from) {
+		start.Surface = telemetry.Voice
+	}
+	arrival := o.arrival()
+	start.StartedAt = arrival.SentAt
+	t := &watchedTurn{Turn: o.timelines.Begin(o.id, arrival.Origin, start), listener: from}
+	o.turns = append(o.turns, t)
+	if o.inCall(from) {
+		o.voice.latest = t.Turn
+	}
+	return t
+}
+
+func (o *observer) scopeClosed(stamp rules.Stamp) {
+	t := o.turn(stamp)
+	if t == nil {
+		return
+	}
+	t.outcome = telemetry.Answered
+	e, requested := o.event.(rules.Requested)
+	if _, responded := e.Request.(messages.Responded); requested && !responded {
+		t.outcome = telemetry.Interrupted
+		t.Step(o.arrival().SentAt, telemetry.StepRecord{Kind: telemetry.Interrupt, Name: interruptCause(e.Request)}).
+			End(time.Now(), telemetry.OK, false)
+	}
+	if o.inCall(t.listener) {
+		o.endStep(voiceResponse, telemetry.Cancelled)
+	}
+}
+
+func interruptCause(request messages.Request) string {
+	switch request.(type) {
+	case messages.Interrupt:
+		return "requested"
+	case messages.Spoke:
+		return "barge_in"
+	case messages.Leave:
+		return "hung_up"
+	default:
+		return "superseded"
+	}
+}
+
+func (o *observer) told(e rules.Tell) {
+	i := slices.IndexFunc(o.turns, func(t *watchedTurn) bool { return t.outcome != "" && t.listener == e.To })
+	if i < 0 {
+		return
+	}
+	switch output := e.Output.(type) {
+	case messages.Answer:
+		o.endTurn(o.turns[i], telemetry.Answered, "")
+	case messages.ApprovalNeeded:
+		o.noteRefusal(o.turns[i], output.Call, gate.NeedsApproval)
+		o.endTurn(o.turns[i], telemetry.NeedsApproval, "")
+	case messages.Failure:
+		o.endTurn(o.turns[i], telemetry.Outcome(output.Fault.Code), output.Fault.Message)
+	}
+}
+
+func (o *observer) refused(call messages.Call, verdict gate.Verdict) {
+	if t := o.latest(); t != nil {
+		o.noteRefusal(t, call, verdict)
+	}
+}
+
+func (o *observer) noteRefusal(t *watchedTurn, call messages.Call, verdict gate.Verdict) {
+	step := telemetry.StepRecord{Kind: telemetry.CallTool, Name: cmp.Or(call.Tool, call.Name), Server: call.Server, Verdict: string(verdict)}
+	t.Step(o.now, step).End(o.now, telemetry.Outcome(messages.NotRun), false)
+}
+
+// turn returns the turn with a stamp, or nil.
+func (o *observer) turn(stamp rules.Stamp) *watchedTurn {
+	for _, t := range o.turns {
+		if t.stamp == stamp {
+			return t
+		}
+	}
+	return nil
+}
+
+func (o *observer) latest() *watchedTurn {
+	if len(o.turns) == 0 {
+		return nil
+	}
+	return o.turns[len(o.turns)-1]
+}
+
+func (o *observer) endTurn(t *watchedTurn, outcome telemetry.Outcome, cause string) {
+	t.End(o.now, outcome, cause)
+	t.outcome = outcome
+	o.turns = remove(o.turns, slices.Index(o.turns, t))
+}
+
+// startStep does nothing for work that is part of no turn.
+func (o *observer) startStep(t *watchedTurn, key stepKey, start telemetry.StepRecord) {
+	if t != nil {
+		start.Kind = key.kind
+		o.steps = append(o.steps, watchedStep{t.Step(o.now, start), key, t})
+	}
+}
+
+func (o *observer) stepIndex(key stepKey) int {
+	return slices.IndexFunc(o.steps, func(s watchedStep) bool { return s.key == key })
+}
+
+func (o *observer) endStep(key stepKey, outcome telemetry.Outcome) {
+	i := o.stepIndex(key)
+	if i < 0 {
+		return
+	}
+	s := o.steps[i]
+	stale := s.turn.outcome != "" && key.kind != telemetry.Save
+	if stale && key.kind != telemetry.CallTool && outcome != telemetry.OK {
+		outcome = telemetry.Cancelled
+	}
+	s.End(o.now, outcome, stale)
+	o.steps = remove(o.steps, i)
+}
+
+func outcomeOf(fault *messages.Fault) telemetry.Outcome {
+	if fault != nil {
+		return telemetry.Outcome(fault.Code)
+	}
+	return telemetry.OK
+}
+
+// remove frees a slice with its last element, as most conversations are idle.
+func remove[T any](s []T, i int) []T {
+	if len(s) == 1 {
+		return nil
+	}
+	return slices.Delete(s, i, i+1)
+}
