@@ -77,7 +77,7 @@ func (b *Toolbox) leaseAll(ctx context.Context, access messages.Access, allOptio
 
 // leaseIfUp returns no lease and no error for a server that is to be left out.
 func (s *server) leaseIfUp(ctx context.Context, access messages.Access, optional bool) (*lease, error) {
-	if optional && s.status.Load().Cause != "" {
+	if status := s.status.Load(); optional && (status.State == Failed || s.config.Load().Optional && status.Cause != "") {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, downPatience)
 		defer cancel()

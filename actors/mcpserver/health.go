@@ -75,7 +75,7 @@ func (p *pool) openSpare() {
 
 func (p *pool) start() {
 	if p.stopped || p.failed {
-		p.box.announce(Change{Server: p.name})
+		p.box.announce(Change{})
 	}
 	p.stopped = false
 	p.recover()
@@ -86,7 +86,7 @@ func (p *pool) stop(done chan struct{}) {
 	p.stopping = append(p.stopping, done)
 	p.recover()
 	p.retireAll(errWithdrawn)
-	p.box.announce(Change{Server: p.name})
+	p.box.announce(Change{})
 }
 
 func (p *pool) state() State {

@@ -93,12 +93,10 @@ func (p *pool) listed(msg listed) {
 		p.retire(s, msg.err)
 		return
 	}
-	if p.failed || (before != nil && before != msg.listing && s.listedUpTo == msg.upTo) {
-		change := Change{Notice: mcp.Tools.Notice, Server: p.name, Principal: s.key.principal}
-		if p.failed {
-			change = Change{Server: p.name}
-		}
-		p.box.announce(change)
+	if p.failed {
+		p.box.announce(Change{})
+	} else if before != nil && before != msg.listing && s.listedUpTo == msg.upTo { // with no notice
+		p.box.announce(Change{Notice: mcp.Tools.Notice, Principal: s.key.principal})
 	}
 	p.recover()
 	p.listing = msg.listing
@@ -122,6 +120,6 @@ func (p *pool) noticed(s *session, notice string) {
 		s.changes++
 	}
 	if !s.retired && (s.key != key{} || p.settings.Shared) {
-		p.box.announce(Change{Notice: notice, Server: p.name, Principal: s.key.principal})
+		p.box.announce(Change{Notice: notice, Principal: s.key.principal})
 	}
 }

@@ -35,7 +35,7 @@ type Toolbox struct {
 
 	servers  atomic.Pointer[[]*server] // in name order
 	catalogs interner[string, gate.Catalog]
-	watchers sync.Map // of *func(Change)
+	watcher  atomic.Pointer[func(Change)]
 
 	life    context.Context
 	end     context.CancelFunc
@@ -136,24 +136,23 @@ func (b *Toolbox) Close(ctx context.Context) {
 	b.client.CloseIdleConnections()
 }
 
+// Closing is closed when [Toolbox.Close] is called.
+func (b *Toolbox) Closing() <-chan struct{} { return b.life.Done() }
+
 // A Change says that a list may no longer be what it was.
 type Change struct {
 	// Notice is the MCP notification that says which list. Empty means all.
 	Notice string
-	// Server is empty if any may have changed.
-	Server string
 	// Principal is whose list it is. The zero value means everyone's.
 	Principal messages.Principal
 }
 
-// Watch calls notify with each change, until stop is called. It must not block.
-func (b *Toolbox) Watch(notify func(Change)) (stop func()) {
-	b.watchers.Store(&notify, nil)
-	return func() { b.watchers.Delete(&notify) }
-}
+// Watch calls notify with each change from now on, in place of any earlier
+// watcher. It must not block.
+func (b *Toolbox) Watch(notify func(Change)) { b.watcher.Store(&notify) }
 
 func (b *Toolbox) announce(change Change) {
-	for notify := range b.watchers.Range {
-		(*notify.(*func(Change)))(change)
+	if notify := b.watcher.Load(); notify != nil {
+		(*notify)(change)
 	}
 }

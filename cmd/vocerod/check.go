@@ -17,7 +17,6 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/vocerod/vocerod/actors/mcpserver"
-	"github.com/vocerod/vocerod/actors/tree"
 	"github.com/vocerod/vocerod/internal/auth"
 	"github.com/vocerod/vocerod/internal/config"
 	"github.com/vocerod/vocerod/internal/gate"
@@ -135,18 +134,10 @@ func probeSpeech(url string, key messages.Secret) func(context.Context) error {
 }
 
 func probeServers(ctx context.Context, cfg *config.Config) []finding {
-	log := newLog(config.Logging{Level: "disabled"})
-	if cfg.Logging.Level == "debug" || cfg.Logging.Level == "trace" {
-		log = newLog(cfg.Logging)
-	}
-	tools := mcpserver.NewToolbox(tree.New(log), cfg.MCPServers, version(), log)
 	var findings []finding
-	for _, reach := range tools.Reach(ctx) {
+	for _, reach := range reachServers(ctx, cfg) {
 		findings = append(findings, describeReach(reach, cfg.MCPServers[reach.Server]))
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), closeTimeout)
-	defer cancel()
-	tools.Close(ctx)
 	return findings
 }
 

@@ -38,7 +38,9 @@ func newRootCommand() *cobra.Command {
 	root.AddCommand(
 		newServeCommand(&file),
 		newDemoCommand(&file),
+		newMCPCommand(&file),
 		newCheckCommand(&file),
+		newPinCommand(&file),
 		newChatCommand(&file),
 		newVersionCommand(),
 	)

@@ -23,6 +23,7 @@ func newServeCommand(file *configFile) *cobra.Command {
 			if err != nil {
 				return err
 			}
+			cfg.Path = file.path
 			ready := func(net.Addr) {}
 			if file.path == "" {
 				key := auth.NewToken()

@@ -23,6 +23,7 @@ import (
 	"github.com/vocerod/vocerod/internal/gate"
 	"github.com/vocerod/vocerod/internal/telemetry"
 	"github.com/vocerod/vocerod/messages"
+	"github.com/vocerod/vocerod/transport/frontdoor"
 	"github.com/vocerod/vocerod/transport/operator"
 	"github.com/vocerod/vocerod/transport/realtime"
 	"github.com/vocerod/vocerod/transport/reasoning"
@@ -43,6 +44,8 @@ type server struct {
 	secretKey messages.Secret
 	store     store.Store
 	tools     *mcpserver.Toolbox
+	door      *frontdoor.Door
+	reload    func(context.Context) error
 	runtime   *conversation.Runtime
 	directory *directory.Directory
 	guard     *web.Guard
@@ -109,6 +112,7 @@ func newServer(ctx context.Context, cfg *config.Config) (s *server, err error) {
 	}
 	s.tools = mcpserver.NewToolbox(s.runtime.Tree, cfg.MCPServers, version(), s.log)
 	s.runtime.Tools = s.tools
+	s.door, s.reload = openDoor(ctx, cfg, s.tools, s.log)
 	s.directory = directory.New(s.runtime, s.store)
 	return s, nil
 }
@@ -127,6 +131,7 @@ func (s *server) routes(loopback bool) *web.Router {
 		api.Login, api.PublicLogin = login.New(*backend), backend.Public
 	}
 	api.Register(router)
+	frontdoor.Endpoint{Door: s.door, Guard: s.guard, Drain: &s.drain}.Register(router)
 
 	switchboard := &speech.Switchboard{Tree: s.runtime.Tree, Config: s.cfg.Speech, MaxCall: s.cfg.Limits.MaxCall.Duration(), Log: s.log}
 	(&realtime.API{Switchboard: switchboard, Directory: s.directory, Guard: s.guard, Drain: &s.drain}).Register(router)

@@ -21,6 +21,9 @@ type Config struct {
 	MCPServersFile string            `yaml:"mcp_servers_file"`
 	ToolAccess     ToolAccess        `yaml:"tool_access"`
 	Limits         Limits            `yaml:"limits"`
+
+	// Path is the file to reload from, if a command has named one.
+	Path string
 }
 
 // Seconds is a duration as the config spells it.

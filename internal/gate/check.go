@@ -33,7 +33,7 @@ func (r *Refusal) Error() string { return r.Reason }
 func (c *Catalog) Check(name, arguments string, approved bool) (*Entry, *Refusal) {
 	entry := c.Find(name)
 	if entry == nil {
-		return nil, unknownTool(name)
+		return nil, NoSuchTool(name)
 	}
 	return entry, entry.Tool.Check(arguments, approved)
 }
@@ -60,7 +60,7 @@ func (s *Shelf) Recheck(checked *Tool, arguments string, approved bool) (*Tool, 
 	case current == checked:
 		return current, nil
 	case current == nil:
-		return nil, unknownTool(checked.Name)
+		return nil, NoSuchTool(checked.Name)
 	case checked.ReadOnly && !current.ReadOnly:
 		// The call was not stored first, as one with side effects must be.
 		return nil, &Refusal{Stale, fmt.Sprintf("tool %q has just changed and is no longer read-only", checked.Name)}
@@ -68,6 +68,7 @@ func (s *Shelf) Recheck(checked *Tool, arguments string, approved bool) (*Tool, 
 	return current, current.Check(arguments, approved)
 }
 
-func unknownTool(name string) *Refusal {
-	return &Refusal{UnknownTool, fmt.Sprintf("unknown tool %q", name)}
+// NoSuchTool refuses a tool that is not in the caller's catalog.
+func NoSuchTool(name string) *Refusal {
+	return &Refusal{UnknownTool, fmt.Sprintf("unknown tool %.200q", name)}
 }

@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"reflect"
+	"strconv"
 	"time"
 
 	"github.com/vocerod/vocerod/messages"
@@ -76,6 +77,15 @@ func WriteJSON(w http.ResponseWriter, status int, value any) {
 	allowWrite(w)
 	w.WriteHeader(status)
 	_ = json.NewEncoder(w).Encode(value) // the client has gone
+}
+
+// WriteRawJSON answers with JSON that is already encoded.
+func WriteRawJSON(w http.ResponseWriter, status int, body []byte) {
+	setBodyHeaders(w, "application/json")
+	w.Header().Set("Content-Length", strconv.Itoa(len(body)))
+	allowWrite(w)
+	w.WriteHeader(status)
+	_, _ = w.Write(body) // the client has gone
 }
 
 func setBodyHeaders(w http.ResponseWriter, contentType string) {

@@ -13,11 +13,8 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-const (
-	lastLegacy = "2025-11-25"
-	// Some old servers ignore the probe. Silence for this long means legacy.
-	probeTimeout = 2 * time.Second
-)
+// Some old servers ignore the probe. Silence for this long means legacy.
+const probeTimeout = 2 * time.Second
 
 // open negotiates the session, or closes it.
 func (s *Session) open(ctx context.Context) (*Session, error) {
@@ -38,7 +35,7 @@ func (s *Session) negotiate(ctx context.Context) (probeUnanswered bool, err erro
 	identity := &sdk.Implementation{Name: "vocerod", Version: s.Version}
 	var options sdk.ClientSessionOptions
 	if s.SkipProbe {
-		options.ProtocolVersion = lastLegacy
+		options.ProtocolVersion = LastLegacy
 	}
 	h := &handshake{session: s, ctx: ctx, responses: make(chan jsonrpc.Message, 1), closed: make(chan struct{})}
 	client := sdk.NewClient(identity, &sdk.ClientOptions{Capabilities: &sdk.ClientCapabilities{}})

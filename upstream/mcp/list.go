@@ -30,7 +30,7 @@ var ErrEndless = errors.New("the list loops or does not end, and was cut off")
 
 // List returns every page of a list. It is empty if the server has no such list.
 func (s *Session) List(ctx context.Context, list List) ([]json.RawMessage, error) {
-	offered := s.offersList(list)
+	offered := s.Offers(list)
 	// Servers that forget to declare their tools are common enough to ask anyway.
 	if !offered && list != Tools {
 		return nil, nil
@@ -63,7 +63,8 @@ func (s *Session) List(ctx context.Context, list List) ([]json.RawMessage, error
 	}
 }
 
-func (s *Session) offersList(list List) bool {
+// Offers reports whether the server has declared a list.
+func (s *Session) Offers(list List) bool {
 	switch list {
 	case Tools:
 		return s.offers.Tools != nil

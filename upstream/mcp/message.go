@@ -18,9 +18,12 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 )
 
-// Modern is the first revision without a handshake or sessions. Revisions are
-// dates, so they compare as strings; the earlier ones are called legacy.
-const Modern = "2026-07-28"
+// The revisions on either side of the break. They are dates, so they compare as
+// strings. The modern era has no handshake and no sessions.
+const (
+	LastLegacy = "2025-11-25"
+	Modern     = "2026-07-28"
+)
 
 // MaxMessageBytes bounds one message from a server, and one whole list.
 const MaxMessageBytes = 16 << 20

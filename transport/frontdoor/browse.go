@@ -1,0 +1,107 @@
+package frontdoor
+
+import (
+	"context"
+	"encoding/json"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
+	"github.com/yosida95/uritemplate/v3"
+
+	"github.com/vocerod/vocerod/actors/mcpserver"
+	"github.com/vocerod/vocerod/upstream/mcp"
+)
+
+// An item is a prompt, a resource or a resource template, under the name or URI
+// by which a client asks for it.
+type item struct {
+	server     string
+	definition []byte
+	own, key   string // what its server and what clients call it
+}
+
+var keyFields = map[mcp.List]string{mcp.Prompts: "name", mcp.Resources: "uri", mcp.Templates: "uriTemplate"}
+
+// gather joins the servers' lists. Prompts whose names clash are renamed as tools
+// are. A URI cannot be renamed, so it belongs to the first server that has it.
+func (c *client) gather(ctx context.Context, list mcp.List) (items []item, offers []mcpserver.Offer) {
+	if !c.direct() {
+		return nil, nil
+	}
+	offers = c.tools.Browse(ctx, c.access(), list)
+	owners := map[string]int{}
+	for _, offer := range offers {
+		for _, definition := range offer.Items {
+			own := gjson.GetBytes(definition, keyFields[list]).Str
+			if owners[own]++; own != "" && (list == mcp.Prompts || owners[own] == 1) {
+				items = append(items, item{offer.Server, definition, own, own})
+			}
+		}
+	}
+	for i, it := range items {
+		if list == mcp.Prompts && owners[it.own] > 1 {
+			items[i].key = it.server + "-" + it.own
+			items[i].definition, _ = sjson.SetBytes(it.definition, "name", items[i].key)
+		}
+	}
+	return items, offers
+}
+
+func (c *client) browse(ctx context.Context, r *request, list mcp.List) ([]byte, error) {
+	items, _ := c.gather(ctx, list)
+	definitions := make([]jsontext.Value, len(items))
+	for i, it := range items {
+		definitions[i] = it.definition
+	}
+	return page(r, list, definitions), nil
+}
+
+func (c *client) getPrompt(ctx context.Context, r *request) ([]byte, error) {
+	name := r.params.Get("name").Str
+	prompts, _ := c.gather(ctx, mcp.Prompts)
+	for _, prompt := range prompts {
+		if prompt.key == name {
+			return c.fetch(ctx, r, prompt.server, mcp.Request{Name: prompt.own, Arguments: json.RawMessage(argumentsOf(r.params))})
+		}
+	}
+	return nil, invalid("unknown prompt %.200q", name)
+}
+
+func (c *client) readResource(ctx context.Context, r *request) ([]byte, error) {
+	uri := r.params.Get("uri").Str
+	server := c.owner(ctx, uri)
+	if server == "" {
+		return nil, invalid("unknown resource %.200q", uri)
+	}
+	result, err := c.fetch(ctx, r, server, mcp.Request{URI: uri})
+	return uncached(r, result), err
+}
+
+// owner returns the server that a URI is for, or "". No server is shown a URI
+// that may be another's.
+func (c *client) owner(ctx context.Context, uri string) string {
+	resources, offers := c.gather(ctx, mcp.Resources)
+	if len(offers) == 1 {
+		return offers[0].Server // it may know of more than it lists
+	}
+	for _, resource := range resources {
+		if resource.key == uri {
+			return resource.server
+		}
+	}
+	templates, _ := c.gather(ctx, mcp.Templates)
+	for _, it := range templates {
+		if template, err := uritemplate.New(it.key); err == nil && template.Regexp().MatchString(uri) {
+			return it.server
+		}
+	}
+	return ""
+}
+
+func (c *client) fetch(ctx context.Context, r *request, server string, request mcp.Request) ([]byte, error) {
+	progress, finish := c.relayProgress(r)
+	defer finish()
+	request.Method, request.Progress = r.Method, progress
+	return c.tools.Fetch(ctx, c.access(), server, request)
+}

@@ -1,0 +1,202 @@
+package frontdoor
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"net/http"
+	"slices"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/vocerod/vocerod/messages"
+	"github.com/vocerod/vocerod/transport/web"
+	"github.com/vocerod/vocerod/upstream/mcp"
+)
+
+// An Endpoint is the door on streamable HTTP.
+type Endpoint struct {
+	Door  *Door
+	Guard *web.Guard
+	Drain *web.Drain
+}
+
+// Register adds /mcp.
+func (e Endpoint) Register(router *web.Router) {
+	router.Handle("POST /mcp", e.post)
+	router.Handle("GET /mcp", e.get)
+	router.Handle("DELETE /mcp", e.delete)
+}
+
+func (e Endpoint) client(r *http.Request) (*client, error) {
+	caller, err := e.Guard.Caller(r, web.Bearer(r), messages.MayConverse|messages.MayReadStatus)
+	return &client{Door: e.Door, caller: caller, session: r.Header.Get(mcp.SessionHeader)}, err
+}
+
+func (e Endpoint) post(w http.ResponseWriter, r *http.Request) error {
+	c, err := e.client(r)
+	if err != nil {
+		return err
+	}
+	body, err := web.ReadBody(w, r, maxRequestBytes)
+	if err != nil {
+		return err
+	}
+	requests, batch := parse(body)
+	serve := func(w http.ResponseWriter, r *http.Request) error {
+		if batch {
+			reply(w, http.StatusOK, c.answerBatch(r.Context(), requests))
+		} else {
+			e.answer(w, r, c, requests[0])
+		}
+		return nil
+	}
+	// A drain waits for neither a standing request nor a cancellation.
+	if first := requests[0]; !batch && (first.Method == mcp.Listen || !first.wantsAnswer()) {
+		return serve(w, r)
+	}
+	return e.Drain.Admit(serve)(w, r)
+}
+
+// answer replies with plain JSON, unless a notification goes first.
+func (e Endpoint) answer(w http.ResponseWriter, r *http.Request, c *client, request *request) {
+	if request.refusal == nil && request.wantsAnswer() {
+		request.refusal = checkHeaders(r.Header, request)
+	}
+	if request.Method == "initialize" {
+		w.Header().Set(mcp.SessionHeader, rand.Text())
+	}
+	ctx := r.Context()
+	if request.Method == mcp.Listen {
+		ctx = e.untilClosed(ctx)
+	}
+	events := events{w: w}
+	if web.WantsStream(r) {
+		c.notify = events.send
+	}
+	switch response := c.accept(ctx, request)(); {
+	case response == nil && request.wantsAnswer():
+		events.send(nil) // cancelled: a stream that ends with no response
+	case response == nil:
+		reply(w, http.StatusAccepted, nil)
+	case events.stream != nil:
+		events.send(response.Encode())
+	default:
+		reply(w, status(request, response), response.Encode())
+	}
+}
+
+// checkHeaders refuses a request that a proxy would have routed as another.
+func checkHeaders(header http.Header, r *request) *jsonrpc.Error {
+	revision := header.Get(mcp.RevisionHeader)
+	if revision != "" && r.Method != "initialize" && !slices.Contains(revisions, revision) {
+		return unsupported(revision)
+	}
+	if !r.modern() && (revision < mcp.Modern || r.Method == "initialize") {
+		return nil
+	}
+	name, mismatch := r.params.Get("name").Str+r.params.Get("uri").Str, ""
+	switch given := header.Get(mcp.NameHeader); {
+	case revision != r.revision:
+		mismatch = mcp.RevisionHeader
+	case header.Get(mcp.MethodHeader) != r.Method:
+		mismatch = mcp.MethodHeader
+	case given != name && given != mcp.HeaderValue(name):
+		mismatch = mcp.NameHeader
+	default:
+		r.header = header
+		return nil
+	}
+	return rpcError(sdk.CodeHeaderMismatch, "the header %s does not match the body", mismatch)
+}
+
+// checkParamHeaders is checkHeaders for the arguments that a tool mirrors.
+func checkParamHeaders(header http.Header, schema []byte, arguments string) error {
+	if header == nil {
+		return nil
+	}
+	for name, value := range mcp.ParamHeaders(schema, []byte(arguments)) {
+		if given := header.Get(name); given != value && given != mcp.HeaderValue(value) {
+			return rpcError(sdk.CodeHeaderMismatch, "the header %s does not match the body", name)
+		}
+	}
+	return nil
+}
+
+func status(r *request, response *mcp.Message) int {
+	switch {
+	case response.Error == nil:
+	case r.refusal != nil || (r.modern() && response.Error.Code == sdk.CodeHeaderMismatch):
+		return http.StatusBadRequest
+	case r.modern() && response.Error.Code == jsonrpc.CodeMethodNotFound:
+		return http.StatusNotFound
+	}
+	return http.StatusOK
+}
+
+func reply(w http.ResponseWriter, status int, body []byte) {
+	if body == nil {
+		w.WriteHeader(http.StatusAccepted)
+		return
+	}
+	web.WriteRawJSON(w, status, body)
+}
+
+// get is a legacy client's stream of notices.
+func (e Endpoint) get(w http.ResponseWriter, r *http.Request) error {
+	c, err := e.client(r)
+	if err != nil {
+		return err
+	}
+	if !web.WantsStream(r) {
+		return messages.Faultf(messages.CodeBadRequest, "send Accept: text/event-stream")
+	}
+	events := events{w: w}
+	c.notify = events.send
+	l, err := c.listen(everyTopic)
+	if err != nil {
+		return err
+	}
+	events.send(nil)
+	l.run(e.untilClosed(r.Context()), nil)
+	return nil
+}
+
+// delete has no session to end.
+func (e Endpoint) delete(w http.ResponseWriter, r *http.Request) error {
+	if _, err := e.client(r); err != nil {
+		return err
+	}
+	w.WriteHeader(http.StatusNoContent)
+	return nil
+}
+
+// untilClosed ends a request's context when the tools are closed, if not before.
+func (e Endpoint) untilClosed(ctx context.Context) context.Context {
+	ctx, cancel := context.WithCancel(ctx)
+	go func() {
+		defer cancel()
+		select {
+		case <-ctx.Done():
+		case <-e.Door.tools.Closing():
+		}
+	}()
+	return ctx
+}
+
+// events is a stream that begins when it is first used.
+type events struct {
+	w      http.ResponseWriter
+	stream *web.Stream
+}
+
+func (e *events) send(line []byte) {
+	if e.stream == nil {
+		e.stream = web.NewStream(e.w)
+	}
+	if line != nil {
+		e.stream.SendRaw("message", bytes.TrimSpace(line))
+	}
+	_ = e.stream.Flush() // a client that has gone cancels the request
+}
