@@ -14,11 +14,18 @@ type speaker struct {
 	inbox  []sentFrame
 	outbox []realtime.Frame
 
-	script []object // the rest of the active response
-	active *reply
+	script  []object // the rest of the active response
+	active  *reply
+	speech  string // the id of the item that the caller is speaking
+	spokeAt int    // the count of interruptions when the caller last spoke
 
 	calls    map[string]string // names of those that await an output, by id
 	answered map[string]bool
+
+	unanswered int // the relay's response.create events
+	// crossed says that one of them crossed a response that the upstream began by
+	// itself. Nothing on the wire then tells which response is which.
+	crossed bool
 }
 
 type sentFrame struct {
@@ -29,11 +36,12 @@ type sentFrame struct {
 // A reply is what the oracle knows of a response.
 type reply struct {
 	id string
-	// cause is how many interruptions there had been when it was asked for, or -1.
-	cause               int
-	seen, stale         bool
-	isAnswer, completed bool
-	deltas, heard       []string
+	// cause is how many interruptions there had been when it was asked for;
+	// -1 until it is seen, if the caller's speech began it.
+	cause                int
+	seen, stale, crossed bool
+	isAnswer, completed  bool
+	deltas, heard        []string
 }
 
 func newSpeaker(v *voiceCall) *speaker {
@@ -52,6 +60,10 @@ func (s *speaker) moves() []move {
 	if len(s.script) > 0 {
 		moves = append(moves, move{40, s.generate})
 	}
+	// Speech and the silence after it last longer than a round trip.
+	if s.speech != "" && len(s.inbox)+len(s.outbox)+len(s.script) == 0 {
+		moves = append(moves, move{40, s.hearSilence})
+	}
 	if len(s.outbox) > 0 {
 		moves = append(moves, move{60, func() { s.deliver(shift(&s.outbox)) }})
 	}
@@ -66,12 +78,25 @@ func (s *speaker) deliver(frame realtime.Frame) {
 	}
 	if r := v.replies[e.Get("response_id").Str+e.Get("response.id").Str]; r != nil {
 		// One that was asked for before an interruption is stale from its first frame.
-		r.stale = r.stale || (!r.seen && r.cause >= 0 && r.cause < v.lastFromCaller)
+		r.stale = r.stale || (!r.seen && !s.crossed && r.cause >= 0 && r.cause < v.lastFromCaller)
+		if r.cause < 0 {
+			r.cause, s.crossed = s.spokeAt, s.crossed || s.unanswered > 0
+		} else if !r.seen {
+			s.unanswered--
+		}
+		r.crossed = r.crossed || s.crossed
 		if r.seen = true; r.stale && e.Get("delta").Exists() {
 			v.w.reached["stale audio"] = true
 		}
 	}
 	v.relay.FromUpstream(frame)
+	if e.Type == "input_audio_buffer.speech_stopped" {
+		s.spokeAt = v.interruptions
+		s.crossed = s.crossed || s.unanswered > 0
+	}
+	if e.Type == "error" {
+		s.unanswered--
+	}
 }
 
 func (s *speaker) receive(sent sentFrame) {
@@ -107,10 +132,12 @@ func (s *speaker) receive(sent sentFrame) {
 	}
 }
 
-// hearSpeech is the caller speaking, to which the upstream responds by itself.
 func (s *speaker) hearSpeech() {
-	item := s.v.w.token("item")
-	started := object{"type": "input_audio_buffer.speech_started", "item_id": item}
+	if s.speech != "" || !s.v.relay.Live() { // or no audio has reached it
+		return
+	}
+	s.speech = s.v.w.token("item")
+	started := object{"type": "input_audio_buffer.speech_started", "item_id": s.speech}
 	if s.v.w.chance(50) {
 		s.emit(started)
 		s.cancel()
@@ -118,6 +145,12 @@ func (s *speaker) hearSpeech() {
 		s.cancel()
 		s.emit(started)
 	}
+}
+
+// hearSilence ends the caller's speech, to which the upstream responds by itself.
+func (s *speaker) hearSilence() {
+	item := s.speech
+	s.speech = ""
 	s.emit(object{"type": "input_audio_buffer.speech_stopped", "item_id": item})
 	s.emit(object{"type": "input_audio_buffer.committed", "item_id": item})
 	s.emit(object{"type": "conversation.item.input_audio_transcription.completed", "item_id": item, "transcript": s.v.w.token("question")})
@@ -198,6 +231,7 @@ func (s *speaker) respond(cause int, noTools bool) {
 func isEmpty(lane []object) bool { return len(lane) == 0 }
 
 func (s *speaker) checkSettled() {
+	s.crossed = false
 	for id, name := range s.calls {
 		s.v.w.require(name == "pay", "promise 2: %s was left open upstream", id)
 	}

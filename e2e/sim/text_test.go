@@ -72,7 +72,7 @@ func (w *world) textMoves(rarely bool) []move {
 	}
 	if t.approval != "" {
 		moves = append(moves, move{8, func() {
-			if w.chance(5) {
+			if w.voice == nil && w.chance(10) {
 				w.now = w.now.Add(11 * time.Minute)
 			}
 			id := t.approval

@@ -34,14 +34,21 @@ type voiceCall struct {
 func (v *voiceCall) String() string                { return v.name }
 func (v *voiceCall) Now() time.Time                { return v.w.now }
 func (v *voiceCall) ToClient(frame realtime.Frame) { v.toClient = append(v.toClient, frame) }
+func (v *voiceCall) Redial(string)                 { panic("no upstream here refuses a session") }
+func (v *voiceCall) Wake(after time.Duration)      { v.wakeAt = v.w.now.Add(after) }
+
 func (v *voiceCall) ToConversation(request messages.Request) {
+	if _, spoke := request.(messages.Spoke); spoke {
+		v.interruptions++ // for an item that has waited for an upstream
+	}
 	v.requests = append(v.requests, request)
 }
-func (v *voiceCall) Redial(string)            { panic("no upstream here refuses a session") }
-func (v *voiceCall) Wake(after time.Duration) { v.wakeAt = v.w.now.Add(after) }
 
 func (v *voiceCall) ToUpstream(frame realtime.Frame) {
 	v.w.log("    to upstream %s", frame.Data)
+	if frame.Event().Type == "response.create" {
+		v.upstream.unanswered++
+	}
 	v.upstream.inbox = append(v.upstream.inbox, sentFrame{frame, v.interruptions})
 }
 
@@ -50,10 +57,10 @@ func (v *voiceCall) DropSpeech() {
 }
 
 func (v *voiceCall) Tell(output messages.Output) {
-	switch output.(type) {
-	case messages.Dismissed:
-		return
-	case messages.Hush:
+	if v.w.voice != v {
+		return // it has hung up
+	}
+	if _, hush := output.(messages.Hush); hush {
 		v.interrupted()
 		v.lastFromCaller = v.interruptions
 	}
@@ -162,10 +169,10 @@ func (w *world) hangUp() {
 	v := w.voice
 	w.log("! hung up")
 	v.relay.Hangup(nil)
+	w.voice = nil
 	for _, request := range append(v.requests, messages.Leave{}) {
 		v.request(request)
 	}
-	w.voice = nil
 }
 
 func (v *voiceCall) say(event object, interrupts bool) {
@@ -199,12 +206,12 @@ func (v *voiceCall) hear(frame realtime.Frame) {
 func (w *world) checkCallSettled() {
 	v := w.voice
 	for id, r := range v.replies {
-		if r.isAnswer && r.completed && r.cause == v.interruptions {
+		if r.isAnswer && r.completed && !r.crossed && r.cause == v.interruptions {
 			w.reached["voice answered"] = true
 			w.require(slices.Equal(r.heard, r.deltas), "promise 1: of %s the client heard %q, not %q", id, r.heard, r.deltas)
 		}
 	}
-	_, _, pending := w.actor.rules.Activity()
-	w.require(pending == "", "promise 2: a call of %s never ended", pending)
+	state, _, _ := w.actor.rules.Activity()
+	w.require(state == "listening" || state == "awaiting_approval", "promise 7: the turn is left %s", state)
 	v.upstream.checkSettled()
 }

@@ -1,6 +1,7 @@
 package realtime
 
 import (
+	"bytes"
 	"encoding/json"
 	"unsafe"
 
@@ -20,11 +21,13 @@ type Object = map[string]any
 
 // Encode makes a frame of an event, which must be one that marshals.
 func Encode(event Object) Frame {
-	data, err := json.Marshal(event)
-	if err != nil {
+	var data bytes.Buffer
+	encoder := json.NewEncoder(&data)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(event); err != nil {
 		panic(err)
 	}
-	return Frame{Data: data}
+	return Frame{Data: bytes.TrimSpace(data.Bytes())}
 }
 
 // An Event is a text frame, read only as far as its fields are asked for.

@@ -37,6 +37,9 @@ type asked struct {
 	eventID string
 	// retry says that a busy upstream is vocerod's to deal with, not the client's.
 	retry bool
+	// implied says that nothing was sent: the caller has stopped speaking, to which
+	// most upstreams respond by themselves.
+	implied bool
 }
 
 func (r *Relay) createResponse(frame realtime.Frame, e realtime.Event) *messages.Fault {
@@ -52,10 +55,6 @@ func (r *Relay) createResponse(frame realtime.Frame, e realtime.Event) *messages
 		return nil
 	}
 	r.next.due, r.next.clients = true, &frame
-	if r.up.busy() && !r.up.busyWithStale(r.cue) && !r.next.joint && !r.next.followsUp {
-		r.next = next{}
-		r.forward(frame) // for the upstream to refuse in its own words
-	}
 	return nil
 }
 
@@ -98,18 +97,21 @@ func (r *Relay) followUp(f messages.FollowUp) {
 // Tick is the call that [Ports.Wake] asked for.
 func (r *Relay) Tick() { r.respondIfDue() }
 
-// respondIfDue is the one place from which a response is asked for.
+// respondIfDue asks for the response that is due, once nothing stands in its way.
 func (r *Relay) respondIfDue() {
 	if !r.next.due || !r.Live() || r.awaitsOutcomes() {
 		return
 	}
 	up, n := r.up, &r.next
-	stale := up.busyWithStale(r.cue)
-	if up.busy() && !stale {
-		n.refused = false // its end is what to wait for
+	speaking := up.active != nil && !up.active.cut
+	switch {
+	// Not so for a client that asks out of turn: the upstream refuses that itself.
+	case speaking && (n.clients == nil || n.followsUp || n.joint):
+		n.refused, n.waitUntil = false, time.Time{}
 		return
-	}
-	if now := r.ports.Now(); stale || n.refused {
+	// With two requests unanswered, there would be no telling their responses apart.
+	case up.active != nil && !speaking, n.refused, up.asked != nil && (!up.asked.implied || up.asked.cue != r.cue):
+		now := r.ports.Now()
 		if n.waitUntil.IsZero() {
 			n.waitUntil = now.Add(patience)
 			r.ports.Wake(patience)
@@ -118,10 +120,15 @@ func (r *Relay) respondIfDue() {
 			return
 		}
 	}
-	r.truncateUnheard()
+	r.ask()
+}
 
+// ask sends the response.create that is due.
+func (r *Relay) ask() {
+	up, n := r.up, r.next
+	r.truncateUnheard()
 	a := &asked{next: next{due: true, clients: n.clients, noTools: n.noTools, followsUp: n.followsUp}, cue: r.cue}
-	a.retry = n.clients == nil || n.followsUp || stale
+	a.retry = n.clients == nil || n.followsUp || (up.active != nil && up.active.cut)
 	frame := n.clients
 	if frame == nil {
 		frame = new(realtime.Encode(object{"type": "response.create", "event_id": r.newID("")}))
@@ -164,13 +171,4 @@ func (r *Relay) refusedAsBusy(eventID string) bool {
 		r.next.refused = unseen
 	}
 	return a.retry
-}
-
-func (u *upstream) busy() bool { return u.active != nil || u.asked != nil }
-
-func (u *upstream) busyWithStale(cue messages.Cue) bool {
-	if u.active != nil {
-		return u.active.cut
-	}
-	return u.asked != nil && u.asked.cue != cue
 }

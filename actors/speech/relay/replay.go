@@ -24,7 +24,11 @@ func (r *Relay) resume(history []*messages.Message) {
 		r.configure()
 	}
 	r.replay(history)
-	for _, frame := range r.backlog.take() {
+	clients := r.backlog.take()
+	for _, frame := range r.up.early.take() {
+		r.FromUpstream(frame)
+	}
+	for _, frame := range clients {
 		r.FromClient(frame)
 	}
 }

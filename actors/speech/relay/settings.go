@@ -196,12 +196,15 @@ func (r *Relay) speaksBeta() bool {
 	return isBeta(r.settings.client) || (r.up.beta && r.settings.client["type"] == nil)
 }
 
-// keepsTalking reports whether the upstream has been told not to cancel its
-// response when the caller speaks.
-func (s *settings) keepsTalking() bool {
-	session := realtime.Encode(merge(decode(string(s.defaults)), s.client)).Event()
-	return session.Get("audio.input.turn_detection.interrupt_response").Type == gjson.False ||
-		session.Get("turn_detection.interrupt_response").Type == gjson.False
+// turnedOff reports whether an option of the upstream's turn detection is false.
+func (s *settings) turnedOff(option string) bool {
+	session := merge(decode(string(s.defaults)), s.client)
+	audio, _ := session["audio"].(object)
+	input, _ := audio["input"].(object)
+	return slices.ContainsFunc([]object{input, session}, func(parent object) bool {
+		detection, _ := parent["turn_detection"].(object)
+		return detection[option] == false
+	})
 }
 
 var betaKeys = []string{"modalities", "voice", "input_audio_format", "output_audio_format", "input_audio_transcription", "turn_detection"}

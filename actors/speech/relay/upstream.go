@@ -23,7 +23,8 @@ type upstream struct {
 	greeted    bool // it has sent something other than a refusal
 	answered   bool // it has seen a response through
 
-	bytesPerMS int // of its audio
+	early      backlog // what it sent before it was live
+	bytesPerMS int     // of its audio
 
 	active    *response       // nil if none is being made
 	asked     *asked          // nil unless a response.create awaits its response
@@ -60,7 +61,7 @@ func (r *Relay) Disconnected() {
 	for _, open := range r.open {
 		r.settleBehind(open) // the replay will have it
 	}
-	if up.asked != nil && up.asked.cue == r.cue {
+	if up.asked != nil && up.asked.cue == r.cue && !up.asked.implied {
 		r.next = up.asked.next
 	}
 	if resp := up.active; resp != nil {
@@ -86,6 +87,12 @@ func (r *Relay) FromUpstream(frame realtime.Frame) {
 	up, e := r.up, frame.Event()
 	if cause := fatal(e); cause != "" {
 		r.ports.Redial("it sent " + cause)
+		return
+	}
+	if !up.live && e.Type != "session.created" {
+		if up.early.add(frame); up.early.bytes > maxHeld {
+			r.ports.Redial("it sent too much before it was configured")
+		}
 		return
 	}
 	if !up.greeted && up.live {
@@ -152,7 +159,7 @@ func (r *Relay) errorEvent(frame realtime.Frame, e realtime.Event) {
 	busy := name == "conversation_already_has_active_response" || strings.Contains(e.Get("error.message").Str, "already has an active response")
 	switch {
 	case busy && r.refusedAsBusy(about):
-	case asked != nil && asked.clients == nil && about == asked.eventID:
+	case asked != nil && isOwnID(about) && about == asked.eventID:
 		r.up.asked = nil
 		r.ports.ToConversation(messages.Responded{Cue: asked.cue, Fault: messages.Faultf(messages.CodeSpeech, "the speech upstream would not respond: %s", name)})
 	case isOwnID(about) && strings.HasPrefix(e.Get("error.param").Str, "session"):
@@ -161,7 +168,7 @@ func (r *Relay) errorEvent(frame realtime.Frame, e realtime.Event) {
 	case about == "" && r.up.risked[name] > 0:
 		r.up.risked[name]--
 	default:
-		if asked != nil && (about == asked.eventID || about == "") {
+		if asked != nil && !asked.implied && about == asked.eventID {
 			r.up.asked = nil
 		}
 		if strings.HasPrefix(e.Get("error.param").Str, "session") || (about != "" && about == r.settings.eventID) {
@@ -176,7 +183,7 @@ func (r *Relay) callerEvent(e realtime.Event) {
 	switch e.Type {
 	case "input_audio_buffer.speech_started":
 		// The upstream cancels its own response, unless it was told not to.
-		r.interrupt(messages.Spoke{}, r.settings.keepsTalking())
+		r.interrupt(messages.Spoke{}, r.settings.turnedOff("interrupt_response"))
 		r.up.listening = true
 		r.userItem(e.Get("item_id").Str)
 	case "input_audio_buffer.speech_stopped":
@@ -188,7 +195,6 @@ func (r *Relay) callerEvent(e realtime.Event) {
 		}
 		r.up.listening = false
 		r.userItem(id)
-		r.speechEnded()
 	case "conversation.item.input_audio_transcription.completed":
 		id := cmp.Or(e.Get("item_id").Str, r.newID(""))
 		r.ports.ToConversation(messages.Said{ID: r.historyID(id), Author: messages.User, Text: strings.Clone(e.Get("transcript").Str)})
@@ -206,8 +212,12 @@ func (r *Relay) userItem(id string) {
 
 // speechEnded makes ready for the response that the upstream now starts by itself.
 func (r *Relay) speechEnded() {
-	if asked := r.up.asked; asked != nil && asked.cue != r.cue {
-		r.up.asked = nil // it would have begun by now
+	// One that was asked for before the caller spoke would have begun by now.
+	if up := r.up; up.asked == nil || up.asked.cue != r.cue {
+		up.asked = nil
+		if !r.settings.turnedOff("create_response") {
+			up.asked = &asked{cue: r.cue, implied: true}
+		}
 	}
 	r.truncateUnheard()
 }
