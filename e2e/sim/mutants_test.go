@@ -46,7 +46,7 @@ func TestAMissingGuardIsCaught(t *testing.T) {
 			must(t, err)
 			must(t, os.WriteFile(overlay, replace, 0o600))
 
-			out, err := exec.CommandContext(t.Context(), "go", "test", "-vet=off", "-overlay", overlay, "-run", "TestPromises", ".").CombinedOutput()
+			out, err := exec.CommandContext(t.Context(), "go", "test", "-vet=off", "-overlay", overlay, "-run", "TestPromises", ".", "-seeds", "2000").CombinedOutput()
 			if err == nil || !strings.Contains(string(out), ": "+m.caught) {
 				t.Errorf("want a broken %s, got:\n%s", m.caught, out[max(0, len(out)-1000):])
 			}

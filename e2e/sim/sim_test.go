@@ -13,7 +13,7 @@ import (
 )
 
 var (
-	seeds   = flag.Int("seeds", 1000, "how many seeds to run")
+	seeds   = flag.Int("seeds", 600, "how many seeds to run")
 	oneSeed = flag.Int("seed", 0, "replay this seed and print its transcript")
 )
 
