@@ -180,6 +180,159 @@ paths:
         "200": {description: The store is open and no shutdown has begun.}
         default: {$ref: "#/components/responses/Error"}
 
+  /api/operator/actors:
+    get:
+      operationId: listActors
+      summary: List the actors
+      security: [{key: []}]
+      parameters:
+        - {name: kind, in: query, schema: {enum: [mcp_server, child, speech, conversation]}}
+        - {name: view, in: query, schema: {enum: [busy, ended]}}
+        - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 100}}
+        - {name: cursor, in: query, schema: {type: string}}
+      responses:
+        "200":
+          description: A page; operations.md describes the rows.
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  node: {type: string}
+                  counts: {type: object, additionalProperties: {type: integer}}
+                  actors: {type: array, items: {type: object, additionalProperties: true}}
+                  next_cursor: {type: string}
+        default: {$ref: "#/components/responses/Error"}
+
+  /api/operator/summary:
+    get:
+      operationId: summarize
+      summary: Show recent load and latency
+      security: [{key: []}]
+      responses:
+        "200":
+          description: The last three minutes.
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  node: {type: string}
+                  counts: {type: object, additionalProperties: {type: integer}}
+                  busy: {type: integer}
+                  interval_s: {type: number}
+                  points: {type: array, items: {type: object, additionalProperties: true}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /api/operator/servers:
+    get:
+      operationId: listServers
+      summary: Show each MCP server's health
+      security: [{key: []}]
+      responses:
+        "200":
+          description: The servers, in name order.
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  servers: {type: array, items: {type: object, additionalProperties: true}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /api/operator/servers/{id}/start:
+    post:
+      operationId: startServer
+      summary: Put a server back in service
+      security: [{key: []}]
+      parameters:
+        - {name: id, description: The server's name., in: path, required: true, schema: {type: string}}
+      responses:
+        "204": {description: It is up.}
+        default: {$ref: "#/components/responses/Error"}
+
+  /api/operator/servers/{id}/stop:
+    post:
+      operationId: stopServer
+      summary: Take a server out of service
+      security: [{key: []}]
+      parameters:
+        - {name: id, description: The server's name., in: path, required: true, schema: {type: string}}
+      responses:
+        "204": {description: Its calls and processes have ended.}
+        default: {$ref: "#/components/responses/Error"}
+
+  /api/operator/conversations/{id}:
+    delete:
+      operationId: endConversation
+      summary: End and erase anyone's conversation
+      security: [{key: []}]
+      parameters:
+        - {name: id, in: path, required: true, schema: {type: string}}
+      responses:
+        "204": {description: It is gone.}
+        default: {$ref: "#/components/responses/Error"}
+
+  /api/operator/conversations/{id}/timeline:
+    get:
+      operationId: showTimeline
+      summary: Show a conversation's recent turns
+      security: [{key: []}]
+      parameters:
+        - {name: id, in: path, required: true, schema: {type: string}}
+      responses:
+        "200":
+          description: The turns, oldest first, without their words.
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  turns: {type: array, items: {type: object, additionalProperties: true}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /api/operator/conversations/{id}/transcript:
+    get:
+      operationId: exportConversation
+      summary: Export anyone's conversation
+      security: [{key: []}]
+      parameters:
+        - {name: id, in: path, required: true, schema: {type: string}}
+      responses:
+        "200":
+          description: The whole history. The export is logged.
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  conversation_id: {type: string}
+                  caller: {type: object, additionalProperties: true}
+                  generation: {type: integer}
+                  last_turn: {type: integer}
+                  messages: {type: array, items: {type: object, additionalProperties: true}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /metrics:
+    get:
+      operationId: metrics
+      summary: Show metrics
+      security: [{key: []}]
+      responses:
+        "200": {description: The Prometheus text format., content: {text/plain: {schema: {type: string}}}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /debug/pprof/{profile}:
+    get:
+      operationId: profile
+      summary: Take a Go profile
+      security: [{key: []}]
+      parameters:
+        - {name: profile, in: path, required: true, schema: {type: string, examples: [profile, heap, goroutine, trace]}}
+      responses:
+        "200": {description: A profile for go tool pprof.}
+        default: {$ref: "#/components/responses/Error"}
+
 components:
   securitySchemes:
     key: {type: http, scheme: bearer, description: An API key or a JWT.}

@@ -121,7 +121,7 @@ func (s *server) routes(loopback bool) *web.Router {
 	router := web.NewRouter(s.log)
 	operator.Health{Store: s.store, Drain: &s.drain}.Register(router)
 	status := operator.Local{Node: s.node, Tree: s.runtime.Tree, Tools: s.tools, Timelines: s.runtime.Timelines}
-	(&operator.API{Source: status, Directory: s.directory, Tools: s.tools, Guard: s.guard, Log: s.log}).Register(router)
+	(&operator.API{Source: status, Tree: s.runtime.Tree, Directory: s.directory, Tools: s.tools, Guard: s.guard, Log: s.log}).Register(router)
 
 	api := &reasoning.API{
 		Directory: s.directory, Guard: s.guard, Drain: &s.drain,

@@ -104,7 +104,9 @@ func (t *Turn) End(now time.Time, outcome Outcome, cause string) {
 	t.record.update(func(r *TurnRecord) {
 		r.Duration, r.Outcome = Millis(now.Sub(r.StartedAt)), outcome
 		if outcome.failed() {
-			r.Error = clip(cause)
+			// What follows a colon is an upstream's own words, which may quote the caller's.
+			ours, _, _ := strings.Cut(cause, ": ")
+			r.Error = clip(ours)
 		}
 	})
 	surface := string(t.record.Surface)

@@ -22,6 +22,7 @@ const (
 // An API serves the routes that need an operator's role.
 type API struct {
 	Source    Source
+	Tree      *tree.Tree // this process's, for its metrics
 	Directory *directory.Directory
 	Tools     *mcpserver.Toolbox
 	Guard     *web.Guard
@@ -39,6 +40,8 @@ func (a *API) Register(r *web.Router) {
 	r.Handle("POST "+root+"/servers/{id}/stop", a.audited(messages.MayOperate, "stop_server", a.stop))
 	r.Handle("GET "+root+"/conversations/{id}/transcript", a.audited(messages.MayAdminister, "export_conversation", a.export))
 	r.Handle("DELETE "+root+"/conversations/{id}", a.audited(messages.MayAdminister, "end_conversation", a.end))
+	r.Handle("GET /metrics", a.only(messages.MayReadStatus, a.metrics()))
+	r.Handle("GET /debug/pprof/{profile}", a.only(messages.MayAdminister, profile))
 }
 
 // only keeps a handler for the callers who have a permission.
