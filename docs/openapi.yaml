@@ -163,6 +163,47 @@ paths:
                   realtimeUrl: {type: string}
         default: {$ref: "#/components/responses/Error"}
 
+  /:
+    get:
+      operationId: console
+      summary: The console's page
+      security: []
+      responses:
+        "200": {description: HTML.}
+
+  /console/{file}:
+    get:
+      operationId: consoleFile
+      summary: A script, style sheet or image of the console
+      security: []
+      parameters: [{name: file, in: path, required: true, schema: {type: string}}]
+      responses:
+        "200": {description: The file.}
+        default: {$ref: "#/components/responses/Error"}
+
+  /api/console:
+    post:
+      operationId: consoleSetup
+      summary: Tell the console what to offer
+      description: A POST, so that a browser says which page asks. Only the demo's own page gets a key.
+      security: []
+      responses:
+        "200":
+          description: What is configured.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [voice, login, publicLogin]
+                properties:
+                  voice: {type: boolean}
+                  login: {type: boolean}
+                  publicLogin: {type: boolean}
+                  key: {type: string}
+                  callers: {type: array, items: {type: object, properties: {name: {type: string}, login: {type: string}}}}
+                  examples: {type: array, items: {type: string}}
+        default: {$ref: "#/components/responses/Error"}
+
   /healthz:
     get:
       operationId: alive

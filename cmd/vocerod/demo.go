@@ -16,6 +16,7 @@ import (
 	"github.com/vocerod/vocerod/internal/config"
 	"github.com/vocerod/vocerod/internal/demo"
 	"github.com/vocerod/vocerod/messages"
+	"github.com/vocerod/vocerod/transport/console"
 )
 
 type demoCommand struct {
@@ -80,13 +81,22 @@ func (d *demoCommand) run(ctx context.Context) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	var failure error
-	err = serve(ctx, cfg, listener, func(address net.Addr) {
+	err = serve(ctx, cfg, listener, d.console(), func(address net.Addr) {
 		if err := d.welcome(ctx, "http://"+address.String(), upstreams); err != nil && ctx.Err() == nil {
 			failure = err
 			stop()
 		}
 	})
 	return errors.Join(failure, err)
+}
+
+// console lets the page open ready to talk as either caller.
+func (d *demoCommand) console() *console.Demo {
+	c := &console.Demo{Key: d.key, Examples: demo.Examples}
+	for _, caller := range demo.Callers {
+		c.Callers = append(c.Callers, console.Caller{Name: caller.Name, Login: caller.Login()})
+	}
+	return c
 }
 
 // chooseUpstreams puts a real model and speech upstream in cfg where there are
@@ -112,7 +122,7 @@ func (d *demoCommand) chooseUpstreams(cfg *config.Config) (string, error) {
 
 // welcome logs the callers in, so that a single curl can ask a question.
 func (d *demoCommand) welcome(ctx context.Context, url, upstreams string) error {
-	text := fmt.Sprintf("\nThe vocerod demo is at %s\n\n%s\n  Admin key: %s\n", url, upstreams, d.key.Reveal())
+	text := fmt.Sprintf("\nThe vocerod demo is at %s\nOpen it in a browser to talk and to watch.\n\n%s\n  Admin key: %s\n", url, upstreams, d.key.Reveal())
 	for _, caller := range demo.Callers {
 		c, err := client.Open(ctx, url, d.key, caller.Login())
 		if err != nil {

@@ -35,7 +35,7 @@ func newServeCommand(file *configFile) *cobra.Command {
 			if err != nil {
 				return fmt.Errorf("%w; set listen in the config", err)
 			}
-			return serve(cmd.Context(), cfg, listener, ready)
+			return serve(cmd.Context(), cfg, listener, nil, ready)
 		},
 	}
 }

@@ -23,6 +23,7 @@ import (
 	"github.com/vocerod/vocerod/internal/gate"
 	"github.com/vocerod/vocerod/internal/telemetry"
 	"github.com/vocerod/vocerod/messages"
+	"github.com/vocerod/vocerod/transport/console"
 	"github.com/vocerod/vocerod/transport/frontdoor"
 	"github.com/vocerod/vocerod/transport/operator"
 	"github.com/vocerod/vocerod/transport/realtime"
@@ -50,10 +51,11 @@ type server struct {
 	directory *directory.Directory
 	guard     *web.Guard
 	drain     web.Drain
+	demo      *console.Demo // nil but in the demo
 }
 
 // serve runs the server on listener until ctx ends, and then drains it.
-func serve(ctx context.Context, cfg *config.Config, listener net.Listener, ready func(net.Addr)) error {
+func serve(ctx context.Context, cfg *config.Config, listener net.Listener, demo *console.Demo, ready func(net.Addr)) error {
 	defer listener.Close()
 	s, err := newServer(ctx, cfg)
 	if err != nil {
@@ -65,6 +67,7 @@ func serve(ctx context.Context, cfg *config.Config, listener net.Listener, ready
 		}
 	}
 
+	s.demo = demo
 	host, _ := os.Hostname() // it only labels status
 	s.node = net.JoinHostPort(host, strconv.Itoa(listener.Addr().(*net.TCPAddr).Port))
 	loopback := listener.Addr().(*net.TCPAddr).IP.IsLoopback()
@@ -131,6 +134,7 @@ func (s *server) routes(loopback bool) *web.Router {
 		api.Login, api.PublicLogin = login.New(*backend), backend.Public
 	}
 	api.Register(router)
+	console.Setup{Voice: s.cfg.Speech.URL != "", Login: api.Login != nil, PublicLogin: api.PublicLogin, Demo: s.demo}.Register(router)
 	frontdoor.Endpoint{Door: s.door, Guard: s.guard, Drain: &s.drain}.Register(router)
 
 	switchboard := &speech.Switchboard{Tree: s.runtime.Tree, Config: s.cfg.Speech, MaxCall: s.cfg.Limits.MaxCall.Duration(), Log: s.log}

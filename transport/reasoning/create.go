@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"net/http"
-	"net/netip"
-	"net/url"
 
 	"github.com/vocerod/vocerod/internal/auth"
 	"github.com/vocerod/vocerod/messages"
@@ -80,7 +78,7 @@ func (a *API) identify(w http.ResponseWriter, r *http.Request, requester *messag
 func (a *API) cookie(r *http.Request) *http.Cookie {
 	cookie := &http.Cookie{
 		Name: web.CookieName, Path: "/",
-		HttpOnly: true, SameSite: http.SameSiteLaxMode, Secure: !a.Loopback || !isLoopback(r.Host),
+		HttpOnly: true, SameSite: http.SameSiteLaxMode, Secure: !a.Loopback || !web.IsLoopback(r.Host),
 	}
 	if sent, err := r.Cookie(web.CookieName); err == nil && a.Cookies.Issued(sent.Value) {
 		cookie.Value = sent.Value
@@ -88,10 +86,4 @@ func (a *API) cookie(r *http.Request) *http.Cookie {
 		cookie.Value = a.Cookies.Issue().Reveal()
 	}
 	return cookie
-}
-
-func isLoopback(hostPort string) bool {
-	host := (&url.URL{Host: hostPort}).Hostname()
-	address, err := netip.ParseAddr(host)
-	return host == "localhost" || (err == nil && address.IsLoopback())
 }

@@ -58,12 +58,14 @@ func (r *Router) Handle(pattern string, h Handler) {
 	r.methods[path] = append(r.methods[path], method)
 }
 
-// Routes returns the patterns that name a method, sorted.
+var openAPIPath = strings.NewReplacer("{$}", "", "...}", "}")
+
+// Routes returns the patterns that name a method, sorted, as OpenAPI spells them.
 func (r *Router) Routes() []string {
 	var routes []string
 	for path, methods := range r.methods {
 		for _, method := range methods {
-			routes = append(routes, method+" "+path)
+			routes = append(routes, method+" "+openAPIPath.Replace(path))
 		}
 	}
 	slices.Sort(routes)

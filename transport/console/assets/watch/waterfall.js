@@ -1,0 +1,64 @@
+// A turn as a waterfall: a row for each step, on the turn's own time scale.
+
+import { h } from "../dom.js";
+import { count, duration, words } from "../format.js";
+import { pill } from "./state.js";
+
+/** @type {Record<string, string>} */
+const STEP_NAMES = {
+  listen: "Caller speaks",
+  list_tools: "List tools",
+  model: "Model",
+  save: "Save",
+  interrupt: "Interrupt",
+  reconnect: "Reconnect",
+};
+
+/** @param {import("./operator.js").Turn[]} turns oldest first; they are drawn newest first */
+export function waterfalls(turns) {
+  return turns.map(waterfall).reverse();
+}
+
+/** @param {import("./operator.js").Turn} turn */
+function waterfall(turn) {
+  const steps = turn.steps ?? [];
+  const span = Math.max(turn.duration_ms, ...steps.map((step) => step.start_ms + step.duration_ms), 0.1);
+  const title = turn.surface === "voice" ? "Voice turn" : turn.turn ? `Turn ${turn.turn}` : "Continued turn";
+  const facts = [
+    turn.first_audio_ms ? `first audio at ${duration(turn.first_audio_ms)}` : turn.first_token_ms && `first token at ${duration(turn.first_token_ms)}`,
+    turn.tokens?.input && `${count(turn.tokens.input, "token")} in, ${turn.tokens.output} out`,
+    turn.omitted_steps && `${count(turn.omitted_steps, "more step")}`,
+  ].filter(Boolean);
+  return h("article", { class: "turn", "aria-label": title },
+    h("header", {},
+      h("strong", {}, title),
+      pill(turn.outcome),
+      h("time", { class: "hint", datetime: turn.started_at }, new Date(turn.started_at).toLocaleTimeString()),
+      h("strong", {}, duration(turn.duration_ms))),
+    turn.error && h("p", { class: "problem" }, turn.error),
+    h("ol", {}, ...steps.map((step) => row(step, span))),
+    h("footer", { class: "hint" }, h("span", {}, facts.join(" · ")), turn.request_id && h("code", { title: "The request id in logs and traces" }, turn.request_id)));
+}
+
+/**
+ * @param {import("./operator.js").Step} step
+ * @param {number} span
+ */
+function row(step, span) {
+  const tool = step.kind === "tool";
+  const refused = tool && step.verdict !== "allowed";
+  const unusual = !["ok", "succeeded"].includes(step.outcome);
+  const remark = [
+    step.kind === "interrupt" && step.name,
+    refused ? step.verdict : unusual && step.outcome,
+    step.stale && step.outcome !== "cancelled" && "stale, dropped",
+  ].filter(Boolean).join(", ");
+  const failed = unusual && !refused && !["running", "cancelled", "unknown"].includes(step.outcome);
+  const [from, length] = [step.start_ms / span, step.duration_ms / span];
+  return h("li", { class: ["step", tool ? "call" : step.kind, step.stale && "stale", refused && "refused", failed && "failed"].filter(Boolean).join(" ") },
+    tool ? h("code", { title: [step.server, step.name].filter(Boolean).join(": ") }, step.name) : h("span", {}, STEP_NAMES[step.kind] ?? words(step.kind)),
+    h("span", { class: "track", "--from": from, "--length": length },
+      h("i", { title: `From ${duration(step.start_ms)}` }),
+      remark && h("em", { class: from > 1 - from - length ? "before" : "after" }, words(remark))),
+    h("span", { class: "hint" }, refused ? "not run" : duration(step.duration_ms)));
+}
