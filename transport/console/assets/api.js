@@ -1,5 +1,7 @@
 // Requests to the server that served the page.
 
+import { parseExactly } from "./voice/json.js";
+
 const TIMEOUT_MS = 15_000;
 
 /** An error as the server reports it. */
@@ -61,7 +63,7 @@ export async function* events(response) {
     pending = blocks.pop() ?? "";
     for (const block of blocks) {
       const match = /^event: (.*)\ndata: (.*)$/s.exec(block);
-      if (match) yield [match[1], JSON.parse(match[2])];
+      if (match) yield [match[1], parseExactly(match[2])];
     }
   }
 }

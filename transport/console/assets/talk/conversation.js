@@ -1,6 +1,7 @@
 // One conversation over the HTTP API. The tab remembers it, so it outlives a reload.
 
 import { asFault, events, Fault, request } from "../api.js";
+import { parseExactly } from "../voice/json.js";
 
 const CURRENT = "api/conversations/current";
 
@@ -45,7 +46,7 @@ export class Conversation {
   /** @param {string} slot */
   static recall(slot) {
     const saved = sessionStorage.getItem(slot);
-    return saved ? new Conversation(slot, JSON.parse(saved)) : undefined;
+    return saved ? new Conversation(slot, parseExactly(saved)) : undefined;
   }
 
   /** @param {Approval | undefined} approval */

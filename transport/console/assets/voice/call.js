@@ -2,6 +2,7 @@
 // touches no element, so it can be copied into any page.
 
 import { Captions } from "./captions.js";
+import { parseExactly } from "./json.js";
 import { Microphone } from "./microphone.js";
 import { Speaker } from "./speaker.js";
 
@@ -112,7 +113,7 @@ export class VoiceCall {
     url.protocol = url.protocol.replace("http", "ws");
     url.searchParams.set("conversation_id", conversationId);
     this.#socket = new WebSocket(url, token ? ["realtime", `openai-insecure-api-key.${token}`] : ["realtime"]);
-    this.#socket.onmessage = ({ data }) => typeof data === "string" && this.#receive(JSON.parse(data));
+    this.#socket.onmessage = ({ data }) => typeof data === "string" && this.#receive(parseExactly(data));
     this.#socket.onclose = ({ reason }) => this.hangUp(reason || (this.#phase === "connecting" ? "refused" : "connection_lost"));
     setTimeout(() => this.#phase === "connecting" && this.hangUp("timeout"), CONNECT_TIMEOUT_MS);
   }
