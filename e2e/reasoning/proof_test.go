@@ -82,6 +82,23 @@ func TestForeignOriginsCannotWrite(t *testing.T) {
 	c.Say("none").Answers("none")
 }
 
+func TestAForeignNameForLoopbackIsNotTheSameOrigin(t *testing.T) {
+	t.Parallel()
+	d := echoDesk(t, `auth: {allowed_origins: ["http://intranet.example.com"]}`)
+	for origin, status := range map[string]int{
+		"http://rebound.example.com:8080": 403,
+		"http://notlocalhost":             403,
+		"http://localhost:8080":           200,
+		"http://app.localhost":            200,
+		"http://[::1]:8080":               200,
+		"https://voice.example.com":       200, // behind a proxy on this machine
+		"http://intranet.example.com":     200,
+	} {
+		_, host, _ := strings.Cut(origin, "//")
+		harness.Equal(t, "the status for "+origin, d.Do(create, aliceLogin, harness.Bearer(harness.AppKey), "Origin: "+origin, "Host: "+host).Status, status)
+	}
+}
+
 // untilLimited repeats a request until it is refused, and returns how many were let in.
 func untilLimited(t *testing.T, request func() *harness.Response) int {
 	t.Helper()

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"net"
 	"net/http"
 	"net/netip"
 	"net/url"
@@ -43,7 +44,18 @@ func CheckOrigin(allowed []string, next http.Handler) http.Handler {
 // sameOrigin ignores the scheme, which a proxy in front may have changed.
 func sameOrigin(origin string, r *http.Request) bool {
 	u, err := url.Parse(origin)
-	return err == nil && u.Host != "" && strings.EqualFold(u.Host, r.Host)
+	return err == nil && u.Host != "" && strings.EqualFold(u.Host, r.Host) && !mayBeRebound(u, r)
+}
+
+// mayBeRebound reports whether a page could be a stranger's whose name now
+// resolves to loopback. It then agrees with the Host header, but has no TLS.
+func mayBeRebound(origin *url.URL, r *http.Request) bool {
+	local, ok := r.Context().Value(http.LocalAddrContextKey).(*net.TCPAddr)
+	if !ok || !local.IP.IsLoopback() || origin.Scheme == "https" {
+		return false
+	}
+	name := strings.ToLower(origin.Hostname())
+	return net.ParseIP(name) == nil && !strings.HasSuffix("."+name, ".localhost")
 }
 
 // IsLoopback reports whether a host, with or without a port, names this machine
