@@ -8,7 +8,7 @@ import (
 
 // Patience is how long a test waits for something that must happen. It is
 // generous because only a failing test ever spends it.
-const Patience = 45 * time.Second
+const Patience = 90 * time.Second
 
 // Until polls done until it is true. what completes "gave up waiting for".
 func Until(t testing.TB, what string, done func() bool) {

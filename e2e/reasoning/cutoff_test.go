@@ -61,7 +61,7 @@ func TestALateResultGoesNowhere(t *testing.T) {
 		c.Say("And now?").Answers("And now?")
 
 		harness.Equal(t, "model requests", len(d.model.Requests()), 4)
-		harness.Lacks(t, "the model's requests and the store", fmt.Sprint(d.model.Requests(), stored(t, d.DataDir)), "late-result")
+		harness.Lacks(t, "the model's requests", fmt.Sprint(d.model.Requests()), "late-result")
 		d.ran(t, "book {}")
 	})
 }

@@ -164,7 +164,8 @@ func TestDeletion(t *testing.T) {
 	alice.Do(current, "").Fails(401, "unauthorized")
 	alice.Do(forget, "").Fails(401, "unauthorized")
 	d.Stop()
-	harness.Lacks(t, "the data directory", stored(t, d.DataDir), "words-of-alice")
+	harness.Contains(t, "the data directory", stored(t, d.DataDir), bob.ID)
+	harness.Lacks(t, "the data directory", stored(t, d.DataDir), alice.ID)
 	d.Restart()
 	alice.Say("hello").Fails(401, "unauthorized")
 	bob.HasHistory("user: words-of-bob", "assistant: words-of-bob")
@@ -176,6 +177,7 @@ func TestRetention(t *testing.T) {
 	c := d.alice()
 	c.Say("words-of-alice").Answers("words-of-alice")
 	d.Stop()
+	harness.Contains(t, "the data directory", stored(t, d.DataDir), c.ID)
 
 	// Asking for the conversation would be a use of it, so watch the disk.
 	d.Reconfigure(d.model.Config(), "limits: {retention_s: 0.01}")
@@ -183,7 +185,7 @@ func TestRetention(t *testing.T) {
 		d.Restart()
 		d.Converse(harness.AppKey)
 		d.Stop()
-		return !strings.Contains(stored(t, d.DataDir), "words-of-alice")
+		return !strings.Contains(stored(t, d.DataDir), c.ID)
 	})
 	d.Restart()
 	c.Do(current, "").Fails(401, "unauthorized")

@@ -154,8 +154,8 @@ func TestNoSecretOrTranscriptLeaks(t *testing.T) {
 	status := d.Actors().Raw + d.Do("GET /metrics", "", harness.Bearer(harness.AdminKey)).Body
 	d.Kill()
 	harness.Lacks(t, "the status and the log", status+d.Log(), append(secrets, "private-", fake.Alice.Phone)...)
-	harness.Contains(t, "the data directory", stored(t, d.DataDir), "private-question")
-	harness.Lacks(t, "the data directory", stored(t, d.DataDir), secrets...)
+	harness.Contains(t, "the data directory", stored(t, d.DataDir), c.ID)
+	harness.Lacks(t, "the data directory", stored(t, d.DataDir), append(secrets, "private-")...)
 }
 
 func TestAnAllowedOriginPassesABrowsersChecks(t *testing.T) {

@@ -126,8 +126,8 @@ func TestBadFramesGetAnErrorAndTheCallGoesOn(t *testing.T) {
 
 func TestAFramePastTheLimitClosesWith1009(t *testing.T) {
 	t.Parallel()
-	l := call(t, ga)
-	l.caller.Send(`{"type":"input_audio_buffer.append","audio":"` + strings.Repeat("AAAA", 6<<20) + `"}`)
+	l := call(t, ga, "speech: {ping_interval_s: 600}") // a pong would wait behind the frame
+	l.caller.Send(`{"type":"input_audio_buffer.append","audio":"` + strings.Repeat("A", 16<<20) + `"}`)
 	code, _ := l.caller.Closed()
 	harness.Equal(t, "close code", code, 1009)
 	l.up.Closed()
