@@ -153,6 +153,7 @@ func (s *server) shutDown(httpServer *http.Server) error {
 	ctx, cancel = context.WithTimeout(context.Background(), closeTimeout)
 	defer cancel()
 	s.tools.Close(ctx)
+	s.drain.Wait(ctx)            // Shutdown knows nothing of websockets, which have yet to say why they close
 	_ = httpServer.Shutdown(ctx) // whoever is left loses the connection on exit
 	return s.store.Close()
 }
