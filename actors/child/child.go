@@ -91,9 +91,11 @@ func (c *Child) receive(ctx actor.Context, node *tree.Node) {
 			c.start(node)
 		}
 	case exited:
+		node.Closing("exited")
 		node.Publish(tree.Status{State: "exited", PID: c.process.pid, LastError: c.exit})
 	case *actor.Stopping:
 		if c.process == nil {
+			node.Closing("never_started")
 			return
 		}
 		node.Publish(tree.Status{State: "stopping", PID: c.process.pid})
@@ -101,6 +103,7 @@ func (c *Child) receive(ctx actor.Context, node *tree.Node) {
 		c.process.stop()
 		<-c.ended
 		_ = c.stdout.Close()
+		node.Publish(tree.Status{State: "exited", PID: c.process.pid, LastError: c.exit})
 	}
 }
 

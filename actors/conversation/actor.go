@@ -182,7 +182,7 @@ func (c *conversation) storeFault(err error) *messages.Fault {
 	if errors.Is(err, store.ErrNotFound) {
 		return messages.ErrNoAccess
 	}
-	c.runtime.Log.Error().Err(err).Str("conversation", c.node.ID).Msg("store_failed")
+	c.runtime.Log.Error().Ctx(c.observer.logContext()).Err(err).Str("conversation", c.node.ID).Msg("store_failed")
 	return errStore
 }
 

@@ -32,31 +32,10 @@ type observer struct {
 	savingSince time.Time // zero unless a save is under way
 
 	// The step of the rules that is in progress.
-	now      time.Time
-	event    rules.Event
-	delivery *Delivery
-}
-
-// A watchedTurn ends with its last output, which waits for the disk, and so
-// outlasts its scope.
-type watchedTurn struct {
-	*telemetry.Turn
-	stamp    rules.Stamp // zero while a voice turn awaits its response
-	listener messages.Listener
-	outcome  telemetry.Outcome // unless an output says otherwise; empty while its scope is open
-}
-
-type watchedStep struct {
-	telemetry.Step
-	key  stepKey
-	turn *watchedTurn
-}
-
-// A stepKey matches slow work with the event that answers it.
-type stepKey struct {
-	kind  telemetry.StepKind
-	stamp rules.Stamp
-	call  messages.CallRef
+	now       time.Time
+	event     rules.Event
+	delivery  *Delivery
+	justEnded *watchedTurn // by the latest effect
 }
 
 // before sees an event ahead of the rules.
@@ -88,6 +67,7 @@ func (o *observer) before(now time.Time, event rules.Event) {
 
 // effect sees an effect ahead of the actor.
 func (o *observer) effect(effect rules.Effect) {
+	o.justEnded = nil
 	switch e := effect.(type) {
 	case rules.Begin:
 		o.scopeOpened(e.Stamp)
@@ -120,7 +100,7 @@ func (o *observer) after(state *rules.Conversation) {
 			o.endTurn(t, t.outcome, "")
 		}
 	}
-	o.event = nil
+	o.event, o.justEnded = nil, nil
 }
 
 // dropped ends all that was under way.
@@ -135,15 +115,20 @@ func (o *observer) dropped(fault *messages.Fault) {
 	*o = observer{id: o.id, timelines: o.timelines}
 }
 
-// context returns ctx for what the latest effect does, or logs.
+// context returns ctx for the work that the latest effect starts.
 func (o *observer) context(ctx context.Context, stamp rules.Stamp) context.Context {
 	if last := len(o.steps) - 1; last >= 0 && o.steps[last].key.stamp == stamp {
 		return o.steps[last].Context(ctx)
 	}
-	if t := o.latest(); t != nil {
-		return t.Context(ctx)
-	}
 	return telemetry.WithOrigin(ctx, o.arrival().Origin)
+}
+
+// logContext names the request that the latest effect is for.
+func (o *observer) logContext() context.Context {
+	if t := cmp.Or(o.justEnded, o.latest()); t != nil {
+		return t.Context(context.Background())
+	}
+	return telemetry.WithOrigin(context.Background(), o.arrival().Origin)
 }
 
 // arrival returns the request in hand, or a stand-in if the event is no request.
@@ -165,7 +150,7 @@ func (o *observer) scopeOpened(stamp rules.Stamp) {
 	}
 	t := o.turn(rules.Stamp{})
 	if t != nil && t.listener != e.From {
-		o.stopListening(telemetry.Interrupted)
+		o.stopListening()
 		t = nil
 	}
 	if t == nil {
@@ -243,68 +228,4 @@ func (o *observer) refused(call messages.Call, verdict gate.Verdict) {
 func (o *observer) noteRefusal(t *watchedTurn, call messages.Call, verdict gate.Verdict) {
 	step := telemetry.StepRecord{Kind: telemetry.CallTool, Name: cmp.Or(call.Tool, call.Name), Server: call.Server, Verdict: string(verdict)}
 	t.Step(o.now, step).End(o.now, telemetry.Outcome(messages.NotRun), false)
-}
-
-// turn returns the turn with a stamp, or nil.
-func (o *observer) turn(stamp rules.Stamp) *watchedTurn {
-	for _, t := range o.turns {
-		if t.stamp == stamp {
-			return t
-		}
-	}
-	return nil
-}
-
-func (o *observer) latest() *watchedTurn {
-	if len(o.turns) == 0 {
-		return nil
-	}
-	return o.turns[len(o.turns)-1]
-}
-
-func (o *observer) endTurn(t *watchedTurn, outcome telemetry.Outcome, cause string) {
-	t.End(o.now, outcome, cause)
-	t.outcome = outcome
-	o.turns = remove(o.turns, slices.Index(o.turns, t))
-}
-
-// startStep does nothing for work that is part of no turn.
-func (o *observer) startStep(t *watchedTurn, key stepKey, start telemetry.StepRecord) {
-	if t != nil {
-		start.Kind = key.kind
-		o.steps = append(o.steps, watchedStep{t.Step(o.now, start), key, t})
-	}
-}
-
-func (o *observer) stepIndex(key stepKey) int {
-	return slices.IndexFunc(o.steps, func(s watchedStep) bool { return s.key == key })
-}
-
-func (o *observer) endStep(key stepKey, outcome telemetry.Outcome) {
-	i := o.stepIndex(key)
-	if i < 0 {
-		return
-	}
-	s := o.steps[i]
-	stale := s.turn.outcome != "" && key.kind != telemetry.Save
-	if stale && key.kind != telemetry.CallTool && outcome != telemetry.OK {
-		outcome = telemetry.Cancelled
-	}
-	s.End(o.now, outcome, stale)
-	o.steps = remove(o.steps, i)
-}
-
-func outcomeOf(fault *messages.Fault) telemetry.Outcome {
-	if fault != nil {
-		return telemetry.Outcome(fault.Code)
-	}
-	return telemetry.OK
-}
-
-// remove frees a slice with its last element, as most conversations are idle.
-func remove[T any](s []T, i int) []T {
-	if len(s) == 1 {
-		return nil
-	}
-	return slices.Delete(s, i, i+1)
 }

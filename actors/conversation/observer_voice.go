@@ -12,12 +12,16 @@ import (
 // and the rules never hear of it.
 type Notice interface{ notice() }
 
+// SpeechEnded says that the caller has stopped speaking.
+type SpeechEnded struct{}
+
 // AudioBegan says that the first audio of a response is on its way to the caller.
 type AudioBegan struct{ At time.Time }
 
 // Reconnected says that a speech session has replaced one that was lost.
 type Reconnected struct{ LostAt time.Time }
 
+func (SpeechEnded) notice() {}
 func (AudioBegan) notice()  {}
 func (Reconnected) notice() {}
 
@@ -25,7 +29,7 @@ func (Reconnected) notice() {}
 type watchedCall struct {
 	listener messages.Listener
 	latest   *telemetry.Turn // which may have ended
-	heard    string          // the id of the caller's latest message
+	spoke    bool            // and the message for it has yet to come
 }
 
 // A call has one of each of these at a time.
@@ -42,9 +46,11 @@ func (o *observer) beforeVoice(e rules.Requested) {
 	}
 	switch r := e.Request.(type) {
 	case messages.Said:
-		if r.Author == messages.User && r.ID != o.voice.heard {
-			o.voice.heard = r.ID
-			o.endStep(voiceListening, telemetry.OK)
+		if r.Author == messages.User {
+			if o.voice.spoke && r.Text != "" { // it was typed
+				o.endStep(voiceListening, telemetry.OK)
+			}
+			o.voice.spoke = false
 		}
 	case messages.Responding:
 		o.endStep(voiceListening, telemetry.OK)
@@ -55,7 +61,7 @@ func (o *observer) beforeVoice(e rules.Requested) {
 
 func (o *observer) afterVoice(e rules.Requested, state *rules.Conversation) {
 	if _, attaching := e.Request.(messages.Attach); attaching {
-		o.stopListening(telemetry.Interrupted)
+		o.stopListening()
 		o.voice = &watchedCall{listener: e.From}
 	}
 	if !o.inCall(e.From) {
@@ -63,6 +69,7 @@ func (o *observer) afterVoice(e rules.Requested, state *rules.Conversation) {
 	}
 	switch e.Request.(type) {
 	case messages.Spoke:
+		o.voice.spoke = true
 		// Speech that comes in several bursts before any response is one turn.
 		t := o.turn(rules.Stamp{})
 		if t == nil {
@@ -77,24 +84,30 @@ func (o *observer) afterVoice(e rules.Requested, state *rules.Conversation) {
 			o.startStep(t, voiceResponse, telemetry.StepRecord{})
 		}
 	case messages.Leave:
-		o.stopListening(telemetry.Interrupted)
+		o.stopListening()
 		o.voice = nil
 	}
 }
 
 // stopListening ends a voice turn that no response has begun for, if there is one.
-func (o *observer) stopListening(outcome telemetry.Outcome) {
+func (o *observer) stopListening() {
 	if t := o.turn(rules.Stamp{}); t != nil {
 		o.endStep(voiceListening, telemetry.OK)
-		o.endTurn(t, outcome, "")
+		o.endTurn(t, telemetry.Interrupted, "")
 	}
 }
 
 func (o *observer) noticed(notice Notice) {
+	if _, is := notice.(Reconnected); is {
+		telemetry.CountReconnect()
+	}
 	if o.voice == nil || o.voice.latest == nil {
 		return
 	}
 	switch n := notice.(type) {
+	case SpeechEnded:
+		o.now = time.Now()
+		o.endStep(voiceListening, telemetry.OK)
 	case AudioBegan:
 		o.voice.latest.FirstAudio(n.At)
 	case Reconnected:

@@ -56,7 +56,7 @@ func (c *conversation) perform(effect rules.Effect) {
 			Principal: c.caller.Principal, Conversation: c.node.ID,
 			Server: e.Call.Server, Tool: cmp.Or(e.Call.Tool, e.Call.Name),
 			Verdict: e.Verdict, Status: e.Call.Outcome.Status,
-		}.Audit(&c.runtime.Log)
+		}.Audit(c.observer.logContext(), &c.runtime.Log)
 	case rules.Revoke:
 		c.revoke(e.Fault)
 	default:
@@ -70,7 +70,7 @@ func (c *conversation) tell(e rules.Tell) {
 		case messages.CodeInterrupted, messages.CodeStaleTurn, messages.CodeApprovalVoid: // all in a day's work
 		default:
 			c.lastError = fault.Code
-			c.runtime.Log.Warn().Str("conversation", c.node.ID).Str("code", string(fault.Code)).Msg("turn_failed")
+			c.runtime.Log.Warn().Ctx(c.observer.logContext()).Str("conversation", c.node.ID).Str("code", string(fault.Code)).Msg("turn_failed")
 		}
 	}
 	e.To.Tell(e.Output)
@@ -137,7 +137,7 @@ func (c *conversation) fault(ctx context.Context, err error) *messages.Fault {
 	}
 	fault := messages.AsFault(err)
 	if fault == messages.ErrInternal && ctx.Err() == nil {
-		c.runtime.Log.Error().Err(err).Str("conversation", c.node.ID).Msg("work_failed")
+		c.runtime.Log.Error().Ctx(ctx).Err(err).Str("conversation", c.node.ID).Msg("work_failed")
 	}
 	return fault
 }

@@ -149,7 +149,7 @@ func (d *Directory) storeFault(ctx context.Context, err error) error {
 		return messages.ErrNoAccess
 	}
 	if ctx.Err() == nil {
-		d.runtime.Log.Error().Err(err).Msg("store_failed")
+		d.runtime.Log.Error().Ctx(ctx).Err(err).Msg("store_failed")
 	}
 	return errStore
 }

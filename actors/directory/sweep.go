@@ -2,12 +2,15 @@ package directory
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"time"
 )
 
 // expireBatch bounds one deletion, so that turns get the store in between.
 const expireBatch = 500
+
+const stopTimeout = time.Second
 
 // Sweep passivates idle conversations and deletes expired ones until ctx ends.
 func (d *Directory) Sweep(ctx context.Context) {
@@ -109,9 +112,19 @@ func (d *Directory) Close(ctx context.Context) {
 
 	d.passivate(time.Now())
 	d.mu.Lock()
-	defer d.mu.Unlock()
-	for _, r := range d.residents {
+	cutOff := slices.Collect(maps.Values(d.residents))
+	d.mu.Unlock()
+	for _, r := range cutOff {
 		r.node.Stop()
+	}
+	// What is in their mailboxes may still have to reach the store.
+	giveUp := time.After(stopTimeout)
+	for _, r := range cutOff {
+		select {
+		case <-r.node.Stopped():
+		case <-giveUp:
+			return
+		}
 	}
 }
 

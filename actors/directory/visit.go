@@ -28,6 +28,9 @@ func (v *Visit) Send(request messages.Request) {
 	v.node.Send(&conversation.Delivery{Requested: requested, Origin: v.origin, SentAt: time.Now()})
 }
 
+// Origin returns the request that began the visit.
+func (v *Visit) Origin() *telemetry.Origin { return v.origin }
+
 // Notify adds to the conversation's timeline. It is safe for concurrent use.
 func (v *Visit) Notify(notice conversation.Notice) { v.node.Send(notice) }
 

@@ -27,7 +27,7 @@ func (b *Toolbox) Call(ctx context.Context, in Invocation) Result {
 		Verdict:      verdict,
 		Status:       result.Outcome.Status,
 		Took:         time.Since(began),
-	}.Audit(&b.log)
+	}.Audit(ctx, &b.log)
 	return result
 }
 
@@ -65,7 +65,10 @@ func (b *Toolbox) call(ctx context.Context, in Invocation) (Result, gate.Verdict
 	return Result{Raw: raw, Outcome: messages.Outcome{Status: messages.Succeeded}}, gate.Allowed
 }
 
-var errCallTimeout = errors.New("the call timed out")
+var (
+	errCallTimeout = errors.New("the call timed out")
+	errCallCutOff  = errors.New("the call was cut off by a shutdown, and may have run")
+)
 
 // do sends the request that prepare makes from the server's current tools. If
 // the session turns out to be lost, the request has not run, and is prepared
@@ -84,8 +87,13 @@ func (s *server) do(ctx context.Context, access messages.Access, prepare func(*g
 		limit := s.config.Load().CallTimeout.Duration()
 		callCtx, cancel := context.WithTimeout(ctx, limit)
 		defer cancel()
+		defer context.AfterFunc(s.box.life, cancel)()
 		raw, err := l.conn.Do(callCtx, request)
-		if err != nil && callCtx.Err() != nil && ctx.Err() == nil && !errors.Is(err, mcp.ErrNotSent) {
+		switch {
+		case err == nil || callCtx.Err() == nil || ctx.Err() != nil || errors.Is(err, mcp.ErrNotSent):
+		case s.box.life.Err() != nil:
+			err = errCallCutOff
+		default:
 			err = fmt.Errorf("%w after %s", errCallTimeout, limit)
 		}
 		l.failure = err

@@ -8,6 +8,7 @@
 package speech
 
 import (
+	"context"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
@@ -22,6 +23,7 @@ import (
 	"github.com/vocerod/vocerod/actors/speech/relay"
 	"github.com/vocerod/vocerod/actors/tree"
 	"github.com/vocerod/vocerod/internal/config"
+	"github.com/vocerod/vocerod/internal/telemetry"
 	"github.com/vocerod/vocerod/messages"
 	"github.com/vocerod/vocerod/upstream/realtime"
 )
@@ -32,6 +34,26 @@ type Switchboard struct {
 	Config  config.Speech
 	MaxCall time.Duration
 	Log     zerolog.Logger
+
+	calls sync.Map // of *tree.Node
+}
+
+// hangUpTimeout bounds the wait for calls to end.
+const hangUpTimeout = time.Second
+
+// HangUp ends every call, telling its client to call again.
+func (s *Switchboard) HangUp() {
+	for node := range s.calls.Range {
+		node.(*tree.Node).Send(shuttingDown)
+	}
+	giveUp := time.After(hangUpTimeout)
+	for node := range s.calls.Range {
+		select {
+		case <-node.(*tree.Node).Stopped():
+		case <-giveUp:
+			return
+		}
+	}
 }
 
 // Serve relays a call until it ends, and closes conn and visit.
@@ -43,11 +65,14 @@ func (s *Switchboard) Serve(conn *websocket.Conn, visit *directory.Visit) {
 
 	c.mu.Lock()
 	c.relay = relay.New((*ports)(c), id, defaults)
-	line := &line{board: s, call: c, log: s.Log.With().Str("conversation", visit.ID).Str("call", id).Logger()}
+	origin := telemetry.WithOrigin(context.Background(), visit.Origin())
+	line := &line{board: s, call: c, log: s.Log.With().Ctx(origin).Str("conversation", visit.ID).Str("call", id).Logger()}
 	c.node = s.Tree.Spawn(tree.Spec{Kind: tree.Speech, ID: id, Parent: visit.ID}, func(node *tree.Node) actor.Actor {
 		return line.on(node)
 	})
 	c.mu.Unlock()
+	s.calls.Store(c.node, nil)
+	defer s.calls.Delete(c.node)
 
 	// Until the first upstream is ready, the client's frames wait in its socket.
 	<-c.started
@@ -69,6 +94,7 @@ type call struct {
 	wake     *time.Timer
 	isOpen   bool // started has been closed
 	over     bool
+	moments  moments
 }
 
 // step runs a step of the relay, unless the call is over. It returns the upstream
@@ -140,12 +166,20 @@ func (c *call) awaitRoom(upstream *socket) {
 // ports are a call as its relay sees it, with the lock held.
 type ports call
 
-func (p *ports) Now() time.Time                          { return time.Now() }
-func (p *ports) ToClient(frame realtime.Frame)           { p.client.send(frame) }
-func (p *ports) ToConversation(request messages.Request) { p.visit.Send(request) }
-func (p *ports) Redial(cause string)                     { p.node.Send(lost{p.upstream, cause}) }
+func (p *ports) Now() time.Time      { return time.Now() }
+func (p *ports) Redial(cause string) { p.node.Send(lost{p.upstream, cause}) }
 
 func (p *ports) ToUpstream(frame realtime.Frame) { p.upstream.send(frame) }
+
+func (p *ports) ToClient(frame realtime.Frame) {
+	p.client.send(frame)
+	p.moments.sent(frame, p.visit)
+}
+
+func (p *ports) ToConversation(request messages.Request) {
+	p.moments.reported(request)
+	p.visit.Send(request)
+}
 
 func (p *ports) DropSpeech() {
 	p.client.drop(func(frame realtime.Frame) bool { return frame.Speech })

@@ -20,6 +20,7 @@ var (
 	clientStuck  = ending{websocket.StatusPolicyViolation, "client_not_reading", nil}
 	clientSilent = ending{websocket.StatusGoingAway, "ping_timeout", nil}
 	tooLong      = ending{websocket.StatusNormalClosure, "max_call_duration", nil}
+	shuttingDown = dismissed(messages.Faultf(messages.CodeUnavailable, "the server is shutting down; call again"))
 	crashed      = ending{websocket.StatusInternalError, "internal_error", messages.ErrInternal}
 )
 

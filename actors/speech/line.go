@@ -9,6 +9,7 @@ import (
 	"github.com/coder/websocket"
 	"github.com/rs/zerolog"
 
+	"github.com/vocerod/vocerod/actors/conversation"
 	"github.com/vocerod/vocerod/actors/speech/relay"
 	"github.com/vocerod/vocerod/actors/tree"
 	"github.com/vocerod/vocerod/internal/config"
@@ -138,6 +139,9 @@ func (l *line) dialed(d dialed) {
 	case d.err != nil:
 		l.retry(d.err.Error())
 	default:
+		if !l.connectedAt.IsZero() {
+			l.call.visit.Notify(conversation.Reconnected{LostAt: l.outageAt})
+		}
 		upstream := newSocket(d.conn)
 		l.upstream, l.connectedAt = upstream, time.Now()
 		l.call.step(func(r *relay.Relay) {
@@ -208,6 +212,7 @@ func (l *line) end(e ending) {
 		return
 	}
 	l.over = true
+	l.node.Closing(e.reason)
 	l.deadline.Stop()
 	l.pinger.Stop()
 	l.call.step(func(r *relay.Relay) {

@@ -42,6 +42,7 @@ func newRootCommand() *cobra.Command {
 		newCheckCommand(&file),
 		newPinCommand(&file),
 		newChatCommand(&file),
+		newStatusCommand(&file),
 		newVersionCommand(),
 	)
 	return root

@@ -34,8 +34,11 @@ import (
 	"github.com/vocerod/vocerod/upstream/store"
 )
 
-// closeTimeout bounds what is left to do once the drain is over.
-const closeTimeout = 5 * time.Second
+// These bound what is left to do once the drain is over.
+const (
+	closeTimeout = 5 * time.Second
+	flushTimeout = 3 * time.Second
+)
 
 // A server is the parts that the HTTP surfaces are built on.
 type server struct {
@@ -52,6 +55,9 @@ type server struct {
 	guard     *web.Guard
 	drain     web.Drain
 	demo      *console.Demo // nil but in the demo
+
+	calls       *speech.Switchboard
+	flushTraces func(context.Context)
 }
 
 // serve runs the server on listener until ctx ends, and then drains it.
@@ -72,7 +78,7 @@ func serve(ctx context.Context, cfg *config.Config, listener net.Listener, demo 
 	s.node = net.JoinHostPort(host, strconv.Itoa(listener.Addr().(*net.TCPAddr).Port))
 	loopback := listener.Addr().(*net.TCPAddr).IP.IsLoopback()
 	httpServer := &http.Server{
-		Handler:           web.CheckOrigin(cfg.Auth.AllowedOrigins, s.routes(loopback)),
+		Handler:           web.Identify(web.CheckOrigin(cfg.Auth.AllowedOrigins, s.routes(loopback))),
 		ReadHeaderTimeout: 10 * time.Second,
 		ReadTimeout:       time.Minute,
 		IdleTimeout:       2 * time.Minute,
@@ -99,6 +105,9 @@ func newServer(ctx context.Context, cfg *config.Config) (s *server, err error) {
 		cfg: cfg, log: newLog(cfg.Logging), secretKey: cfg.SecretKey,
 		guard: &web.Guard{Auth: auth.New(cfg.Auth), Limiter: auth.NewLimiter(cfg.Limits.RequestsPerMinute)},
 	}
+	if s.flushTraces, err = telemetry.StartTracing(ctx, version(), s.log); err != nil {
+		return nil, err
+	}
 	s.runtime = &conversation.Runtime{Tree: tree.New(s.log), Prompt: cfg.Prompt, Limits: cfg.Limits, Log: s.log, Timelines: telemetry.NewTimelines()}
 	if m, ok := cfg.Models[config.DefaultModel]; ok {
 		if s.runtime.Model, err = model.New(m); err != nil {
@@ -117,6 +126,7 @@ func newServer(ctx context.Context, cfg *config.Config) (s *server, err error) {
 	s.runtime.Tools = s.tools
 	s.door, s.reload = openDoor(ctx, cfg, s.tools, s.log)
 	s.directory = directory.New(s.runtime, s.store)
+	s.calls = &speech.Switchboard{Tree: s.runtime.Tree, Config: cfg.Speech, MaxCall: cfg.Limits.MaxCall.Duration(), Log: s.log}
 	return s, nil
 }
 
@@ -137,8 +147,7 @@ func (s *server) routes(loopback bool) *web.Router {
 	console.Setup{Voice: s.cfg.Speech.URL != "", Login: api.Login != nil, PublicLogin: api.PublicLogin, Demo: s.demo}.Register(router)
 	frontdoor.Endpoint{Door: s.door, Guard: s.guard, Drain: &s.drain}.Register(router)
 
-	switchboard := &speech.Switchboard{Tree: s.runtime.Tree, Config: s.cfg.Speech, MaxCall: s.cfg.Limits.MaxCall.Duration(), Log: s.log}
-	(&realtime.API{Switchboard: switchboard, Directory: s.directory, Guard: s.guard, Drain: &s.drain}).Register(router)
+	(&realtime.API{Switchboard: s.calls, Directory: s.directory, Guard: s.guard, Drain: &s.drain}).Register(router)
 	return router
 }
 
@@ -148,6 +157,7 @@ func (s *server) shutDown(httpServer *http.Server) error {
 	ctx, cancel := context.WithTimeout(context.Background(), s.cfg.Limits.DrainTimeout.Duration())
 	defer cancel()
 	s.drain.Wait(ctx)
+	s.calls.HangUp() // while their conversations can still record what was heard
 	s.directory.Close(ctx)
 
 	ctx, cancel = context.WithTimeout(context.Background(), closeTimeout)
@@ -155,5 +165,9 @@ func (s *server) shutDown(httpServer *http.Server) error {
 	s.tools.Close(ctx)
 	s.drain.Wait(ctx)            // Shutdown knows nothing of websockets, which have yet to say why they close
 	_ = httpServer.Shutdown(ctx) // whoever is left loses the connection on exit
+
+	ctx, cancel = context.WithTimeout(context.Background(), flushTimeout)
+	defer cancel()
+	s.flushTraces(ctx)
 	return s.store.Close()
 }

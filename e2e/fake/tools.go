@@ -36,6 +36,7 @@ type Invocation struct {
 	Bearer    string
 	Session   string // on a legacy server
 	Header    http.Header
+	Meta      map[string]any
 }
 
 // Tools is an MCP server over streamable HTTP, on the official SDK. It marks its
@@ -177,7 +178,7 @@ func (s *Tools) offer(server *mcp.Server, bearer string, tool Tool) {
 		Annotations: &mcp.ToolAnnotations{ReadOnlyHint: tool.ReadOnly},
 	}
 	server.AddTool(definition, func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-		call := Invocation{tool.Name, string(req.Params.Arguments), bearer, req.Session.ID(), req.Extra.Header}
+		call := Invocation{tool.Name, string(req.Params.Arguments), bearer, req.Session.ID(), req.Extra.Header, req.Params.Meta}
 		s.calls.add(call)
 		if !tool.Gate.Pass(ctx) {
 			return nil, ctx.Err()

@@ -56,7 +56,7 @@ func Open(ctx context.Context, baseURL string, key messages.Secret, login string
 	ctx, cancel := context.WithTimeout(ctx, openTimeout)
 	defer cancel()
 	c := &Conversation{url: strings.TrimRight(baseURL, "/"), Token: key}
-	body, err := c.post(ctx, "/api/conversations", login)
+	body, err := c.send(ctx, http.MethodPost, "/api/conversations", login)
 	if err != nil {
 		return nil, err
 	}
@@ -65,6 +65,22 @@ func Open(ctx context.Context, baseURL string, key messages.Secret, login string
 		return nil, fmt.Errorf("%s does not answer as vocerod does", c.url)
 	}
 	return c, nil
+}
+
+// Get decodes the answer of a route that takes a key.
+func Get(ctx context.Context, baseURL string, key messages.Secret, path string, into any) error {
+	ctx, cancel := context.WithTimeout(ctx, openTimeout)
+	defer cancel()
+	c := &Conversation{url: strings.TrimRight(baseURL, "/"), Token: key}
+	body, err := c.send(ctx, http.MethodGet, path, "")
+	if err != nil {
+		return err
+	}
+	defer body.Close()
+	if json.NewDecoder(io.LimitReader(body, maxBodyBytes)).Decode(into) != nil {
+		return fmt.Errorf("%s does not answer as vocerod does", c.url)
+	}
+	return nil
 }
 
 // Ask runs a turn and shows its events as they come. It returns the approval
@@ -81,7 +97,7 @@ func (c *Conversation) Decide(ctx context.Context, id string, approve bool, show
 }
 
 func (c *Conversation) follow(ctx context.Context, path, request string, show func(Event)) (*Approval, error) {
-	body, err := c.post(ctx, path, request)
+	body, err := c.send(ctx, http.MethodPost, path, request)
 	if err != nil {
 		return nil, err
 	}
@@ -102,8 +118,8 @@ func (c *Conversation) follow(ctx context.Context, path, request string, show fu
 	return nil, errors.New("the answer was cut short")
 }
 
-func (c *Conversation) post(ctx context.Context, path, body string) (io.ReadCloser, error) {
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, c.url+path, strings.NewReader(body))
+func (c *Conversation) send(ctx context.Context, method, path, body string) (io.ReadCloser, error) {
+	req, err := http.NewRequestWithContext(ctx, method, c.url+path, strings.NewReader(body))
 	if err != nil {
 		return nil, err
 	}

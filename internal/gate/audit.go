@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"context"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -25,9 +26,9 @@ type Attempt struct {
 const maxLoggedName = 128
 
 // Audit writes the attempt's one log line, and counts it.
-func (a Attempt) Audit(log *zerolog.Logger) {
+func (a Attempt) Audit(ctx context.Context, log *zerolog.Logger) {
 	telemetry.CountToolCall(a.Server, string(a.Verdict), string(a.Status), a.Took)
-	log.Info().
+	log.Info().Ctx(ctx).
 		Str("source", string(a.Principal.Source)).
 		Str("tenant", a.Principal.Tenant).
 		Str("principal", a.Principal.ID).

@@ -71,7 +71,7 @@ func findManagement(name string) *managementTool {
 
 func (c *client) manage(ctx context.Context, r *request, tool *managementTool, arguments string) ([]byte, error) {
 	if refusal := tool.Check(arguments, false); refusal != nil {
-		return c.refuse(nil, tool.Name, refusal)
+		return c.refuse(ctx, nil, tool.Name, refusal)
 	}
 	fields := gjson.Parse(arguments)
 	server := fields.Get("server").Str
@@ -81,7 +81,7 @@ func (c *client) manage(ctx context.Context, r *request, tool *managementTool, a
 	attempt := gate.Attempt{Principal: c.caller.Principal, Tool: tool.Name, Verdict: gate.Allowed, Status: messages.Failed}
 	defer func(began time.Time) {
 		attempt.Took = time.Since(began)
-		attempt.Audit(&c.log)
+		attempt.Audit(ctx, &c.log)
 	}(time.Now())
 	value, err := tool.run(c, ctx, server)
 	if err != nil {

@@ -93,12 +93,12 @@ func (c *client) callTool(ctx context.Context, r *request) ([]byte, error) {
 	name, arguments := r.params.Get("name").Str, argumentsOf(r.params)
 	if tool := findManagement(name); tool != nil {
 		if !c.caller.May(tool.needs) {
-			return c.refuse(nil, name, gate.NoSuchTool(name))
+			return c.refuse(ctx, nil, name, gate.NoSuchTool(name))
 		}
 		return c.manage(ctx, r, tool, arguments)
 	}
 	if !c.direct() {
-		return c.refuse(nil, name, gate.NoSuchTool(name))
+		return c.refuse(ctx, nil, name, gate.NoSuchTool(name))
 	}
 	// A remembered catalog is good enough to try a call, but not to refuse one.
 	if catalog, ok := c.catalogs.Get(c.caller.Principal); ok {
@@ -123,19 +123,19 @@ func argumentsOf(params gjson.Result) string {
 // attempt puts a call through the gate. The tool is nil if name is unknown.
 func (c *client) attempt(ctx context.Context, r *request, tool *gate.Tool, name, arguments string) ([]byte, error) {
 	if tool == nil {
-		return c.refuse(nil, name, gate.NoSuchTool(name))
+		return c.refuse(ctx, nil, name, gate.NoSuchTool(name))
 	}
 	if refusal := tool.Check(arguments, false); refusal != nil {
-		return c.refuse(tool, tool.Name, refusal)
+		return c.refuse(ctx, tool, tool.Name, refusal)
 	}
 	return c.invoke(ctx, r, tool, arguments)
 }
 
-func (c *client) refuse(tool *gate.Tool, name string, refusal *gate.Refusal) ([]byte, error) {
+func (c *client) refuse(ctx context.Context, tool *gate.Tool, name string, refusal *gate.Refusal) ([]byte, error) {
 	gate.Attempt{
 		Principal: c.caller.Principal, Server: cmp.Or(tool, &gate.Tool{}).Server, Tool: name,
 		Verdict: refusal.Verdict, Status: messages.NotRun,
-	}.Audit(&c.log)
+	}.Audit(ctx, &c.log)
 	switch {
 	case len(c.caller.Roles) == 0:
 		return nil, invalid("no_identity: set auth.stdio.principal in vocerod's config")

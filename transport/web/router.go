@@ -38,8 +38,10 @@ func (r *Router) Handle(pattern string, h Handler) {
 		if err == nil || req.Context().Err() != nil {
 			return
 		}
-		if messages.AsFault(err) == messages.ErrInternal {
-			r.log.Error().Err(err).Str("route", pattern).Msg("request_failed")
+		if fault := messages.AsFault(err); fault == messages.ErrInternal {
+			r.log.Error().Ctx(req.Context()).Err(err).Str("route", pattern).Msg("request_failed")
+		} else {
+			r.log.Debug().Ctx(req.Context()).Str("code", string(fault.Code)).Str("route", pattern).Msg("request_refused")
 		}
 		WriteError(w, err)
 	})

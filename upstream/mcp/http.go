@@ -16,6 +16,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/tmaxmax/go-sse"
 
+	"github.com/vocerod/vocerod/internal/telemetry"
 	"github.com/vocerod/vocerod/upstream/httpx"
 )
 
@@ -49,6 +50,7 @@ func (w *httpWire) exchange(ctx context.Context, m *Message, about *Request) (*M
 	ctx, hangUp := context.WithCancel(ctx)
 	defer hangUp()
 	header := w.headers()
+	telemetry.Propagate(ctx, header)
 	if w.session.revision >= Modern {
 		mirror(header, m.Method, about)
 	}

@@ -15,6 +15,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/tidwall/gjson"
+
+	"github.com/vocerod/vocerod/internal/telemetry"
 )
 
 // A wire carries one session's messages. What the server says unasked goes to
@@ -99,6 +101,8 @@ type meta struct {
 	Client        jsontext.Value `json:"io.modelcontextprotocol/clientInfo,omitzero"`
 	Capabilities  jsontext.Value `json:"io.modelcontextprotocol/clientCapabilities,omitzero"`
 	ProgressToken jsontext.Value `json:"progressToken,omitzero"`
+	TraceParent   string         `json:"traceparent,omitzero"`
+	TraceState    string         `json:"tracestate,omitzero"`
 }
 
 // Do sends a request and returns its result. A *jsonrpc.Error is the server's
@@ -131,6 +135,7 @@ func (s *Session) ask(ctx context.Context, r *Request) (json.RawMessage, error) 
 	}
 	id := s.nextID()
 	p := params{r.Name, r.URI, jsontext.Value(r.Arguments), r.cursor, r.state, s.meta}
+	p.Meta.TraceParent, p.Meta.TraceState = telemetry.TraceContext(ctx)
 	if r.Progress != nil {
 		p.Meta.ProgressToken = id
 		s.progress.Store(string(id), r.Progress)

@@ -18,6 +18,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/vocerod/vocerod/internal/config"
+	"github.com/vocerod/vocerod/internal/telemetry"
 	"github.com/vocerod/vocerod/messages"
 	"github.com/vocerod/vocerod/upstream/httpx"
 )
@@ -58,6 +59,8 @@ type client struct {
 	endpoint string
 	header   http.Header
 	secrets  *strings.Replacer
+
+	vendor, model string // for traces
 }
 
 // New returns the provider that cfg describes. It makes no request.
@@ -78,6 +81,7 @@ func newClient(cfg config.Model) (*client, error) {
 		return nil, errors.New("base_url is not an absolute URL")
 	}
 	c := &client{base: base, header: http.Header{"Content-Type": {"application/json"}, "User-Agent": {"vocerod"}}}
+	c.vendor, c.model = strings.TrimSuffix(string(cfg.Provider), "-responses"), cfg.Model
 	keyHeader, keyPrefix := "Authorization", "Bearer "
 	switch cfg.Provider {
 	case config.OpenAI:
@@ -126,6 +130,7 @@ func Check(ctx context.Context, cfg config.Model) error {
 }
 
 func (c *client) Reply(ctx context.Context, req Request, onText func(string)) (Reply, error) {
+	telemetry.NoteModel(ctx, c.vendor, c.model)
 	body, err := marshal(c.encode(req))
 	if err != nil {
 		return Reply{}, fmt.Errorf("encode the model's request: %w", err)
@@ -172,6 +177,7 @@ func (c *client) send(ctx context.Context, method, address string, body []byte) 
 		return nil, c.faultf("the model's address is not valid: %s", httpx.Cause(err))
 	}
 	req.Header = c.header.Clone()
+	telemetry.Propagate(ctx, req.Header)
 	// This sends no header. It lets net/http try again when a pooled connection
 	// turns out to be closed, which is safe because asking a model changes nothing.
 	req.Header["Idempotency-Key"] = nil
