@@ -56,10 +56,11 @@ func (s *Switchboard) HangUp() {
 	}
 }
 
-// Serve relays a call until it ends, and closes conn and visit.
-func (s *Switchboard) Serve(conn *websocket.Conn, visit *directory.Visit) {
+// Serve relays a call until it ends, and closes conn and visit. A strict client
+// takes an unknown event for an error, and so is told nothing of running tools.
+func (s *Switchboard) Serve(conn *websocket.Conn, visit *directory.Visit, strict bool) {
 	id := rand.Text()[:10]
-	c := &call{visit: visit, client: newSocket(conn), started: make(chan struct{})}
+	c := &call{visit: visit, client: newSocket(conn), strict: strict, started: make(chan struct{})}
 	visit.Listener = c
 	defaults, _ := json.Marshal(s.Config.Session) // it was read from YAML, with keys that are strings
 
@@ -84,6 +85,7 @@ func (s *Switchboard) Serve(conn *websocket.Conn, visit *directory.Visit) {
 // A call is the part of a voice call that frames go through.
 type call struct {
 	client  *socket
+	strict  bool
 	started chan struct{}
 
 	mu       sync.Mutex
@@ -116,9 +118,14 @@ func (c *call) step(step func(*relay.Relay)) *socket {
 // conversation acknowledges an interrupt.
 func (c *call) Tell(output messages.Output) {
 	c.step(func(r *relay.Relay) {
-		if o, is := output.(messages.Dismissed); is {
+		switch o := output.(type) {
+		case messages.Dismissed:
 			c.node.Send(dismissed(o.Fault))
 			return
+		case messages.ToolStarted, messages.ToolFinished:
+			if c.strict {
+				return
+			}
 		}
 		r.FromConversation(output)
 	})

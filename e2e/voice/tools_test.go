@@ -230,3 +230,13 @@ func TestASpokenTurnThatOutlastsItsTimeFails(t *testing.T) {
 	l.fails("turn_timeout")
 	l.flush()
 }
+
+func TestAStrictClientGetsNoToolEvents(t *testing.T) {
+	t.Parallel()
+	l := newLine(t, ga, nil)
+	l.caller, l.up = l.Dial("?conversation_id="+l.alice.ID, l.alice.Proof(), "User-Agent: Agents/Python 0.30.0"), l.speech.Session()
+	l.ask("How are sales?").Call("look", "{}").Done()
+	l.answer(l.up.Asked(), "Up.")
+	l.ran("look {}")
+	harness.Lacks(t, "what the caller got", l.caller.Received(), "vocero.tool")
+}

@@ -20,6 +20,8 @@ const (
 	path = "/v1/realtime"
 	// keyProtocol carries a bearer for a browser, which cannot set a header.
 	keyProtocol = "openai-insecure-api-key."
+	// strictAgent is OpenAI's Agents SDK, which reports each unknown event as an error.
+	strictAgent = "Agents/Python"
 )
 
 var (
@@ -54,7 +56,7 @@ func (a *API) call(w http.ResponseWriter, r *http.Request) error {
 		visit.Close()
 		return nil //nolint:nilerr // Accept has answered
 	}
-	a.Switchboard.Serve(conn, visit)
+	a.Switchboard.Serve(conn, visit, strings.HasPrefix(r.UserAgent(), strictAgent))
 	return nil
 }
 
