@@ -45,23 +45,26 @@ func NewCatalog(shelves ...*Shelf) *Catalog {
 					name += fingerprint(tool)
 				}
 			}
-			alias := legalize(name)
-			if len(alias) > maxAlias || c.byAlias[alias] != nil || (alias != name && owners[alias] > 0) {
-				suffix := fingerprint(tool)
-				alias = alias[:min(len(alias), maxAlias-len(suffix))] + suffix
-			}
-			c.add(&Entry{Tool: tool, Name: name, Alias: alias})
+			c.byName[name] = &Entry{Tool: tool, Name: name}
+			c.Entries = append(c.Entries, c.byName[name])
 		}
+	}
+	// An alias must not be another tool's name, so the names come first.
+	for _, entry := range c.Entries {
+		c.giveAlias(entry)
 	}
 	return c
 }
 
-func (c *Catalog) add(entry *Entry) {
-	c.Entries = append(c.Entries, entry)
-	c.byName[entry.Name] = entry
-	c.byAlias[entry.Alias] = entry
-	if tool := entry.Tool; !tool.Blocked {
-		c.Specs = append(c.Specs, messages.ToolSpec{Name: entry.Alias, Description: tool.Description, Schema: tool.InputSchema})
+func (c *Catalog) giveAlias(entry *Entry) {
+	alias, tool := legalize(entry.Name), entry.Tool
+	if holder := c.Find(alias); len(alias) > maxAlias || (holder != nil && holder != entry) {
+		suffix := fingerprint(tool)
+		alias = alias[:min(len(alias), maxAlias-len(suffix))] + suffix
+	}
+	entry.Alias, c.byAlias[alias] = alias, entry
+	if !tool.Blocked {
+		c.Specs = append(c.Specs, messages.ToolSpec{Name: alias, Description: tool.Description, Schema: tool.InputSchema})
 	}
 }
 

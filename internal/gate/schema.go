@@ -4,10 +4,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"iter"
+	"maps"
 	"regexp"
+	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
+	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/google/jsonschema-go/jsonschema"
 )
 
@@ -17,7 +20,7 @@ const draft07 = "http://json-schema.org/draft-07/schema#"
 // one with a remote $ref. The server is then left to check the arguments.
 func compile(raw json.RawMessage) *jsonschema.Resolved {
 	var tree map[string]any
-	if json.Unmarshal(raw, &tree) != nil {
+	if json.Unmarshal(raw, &tree) != nil || !refsEnd(tree) {
 		return nil
 	}
 	// The validator knows two dialects, by their exact spelling.
@@ -41,36 +44,58 @@ func compile(raw json.RawMessage) *jsonschema.Resolved {
 
 // dropForeignPatterns removes the patterns that Go cannot run (lookaheads and
 // the like), so that the rest of the schema is still enforced.
-func dropForeignPatterns(node any) {
-	switch node := node.(type) {
-	case []any:
-		for _, child := range node {
-			dropForeignPatterns(child)
-		}
-	case map[string]any:
+func dropForeignPatterns(tree map[string]any) {
+	for node := range objects(tree) {
 		if pattern, ok := node["pattern"].(string); ok {
 			if _, err := regexp.Compile(pattern); err != nil {
 				delete(node, "pattern")
 			}
 		}
-		for keyword, child := range node {
-			if keyword != "const" && keyword != "enum" {
-				dropForeignPatterns(child)
+	}
+}
+
+// objects yields every object in a decoded JSON value.
+func objects(value any) iter.Seq[map[string]any] {
+	return func(yield func(map[string]any) bool) {
+		for pending := []any{value}; len(pending) > 0; pending = append(pending[1:], children(pending[0])...) {
+			if object, ok := pending[0].(map[string]any); ok && !yield(object) {
+				return
 			}
 		}
 	}
 }
 
+func children(value any) []any {
+	if object, ok := value.(map[string]any); ok {
+		return slices.Collect(maps.Values(object))
+	}
+	array, _ := value.([]any)
+	return array
+}
+
+// The validator's errors grow with the square of the nesting, and quote values.
+const (
+	maxNesting   = 100
+	maxComplaint = 1000
+)
+
 func (t *Tool) validate(arguments string) error {
 	var object map[string]any
-	// A repeated key is invalid too: the server might read the one not checked.
-	if !jsontext.Value(arguments).IsValid() || json.Unmarshal([]byte(arguments), &object) != nil || object == nil {
+	// This decoder refuses a repeated key: the server might read the one not checked.
+	if jsonv2.Unmarshal([]byte(arguments), &object) != nil || object == nil {
 		return errors.New("the arguments are not a valid JSON object")
+	}
+	if deeperThan(maxNesting, object) {
+		return fmt.Errorf("the arguments are nested more than %d deep", maxNesting)
 	}
 	if schema := t.schema(); schema != nil {
 		if err := schema.Validate(object); err != nil {
-			return fmt.Errorf("the arguments do not fit the tool's schema: %w", err)
+			return fmt.Errorf("the arguments do not fit the tool's schema: %.*s", maxComplaint, err.Error())
 		}
 	}
 	return nil
+}
+
+func deeperThan(levels int, value any) bool {
+	return levels < 0 || slices.ContainsFunc(children(value), func(child any) bool { return deeperThan(levels-1, child) })
 }
