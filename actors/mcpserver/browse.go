@@ -23,16 +23,24 @@ type Offer struct {
 // Browse returns a list from each server that has one, that the caller reaches
 // and that is up, in name order.
 func (b *Toolbox) Browse(ctx context.Context, access messages.Access, list mcp.List) []Offer {
+	offers, lost := b.browse(ctx, access, list)
+	if lost {
+		offers, _ = b.browse(ctx, access, list)
+	}
+	return offers
+}
+
+func (b *Toolbox) browse(ctx context.Context, access messages.Access, list mcp.List) (offers []Offer, sessionLost bool) {
 	leases, _ := b.leaseAll(ctx, access, true)
 	defer releaseAll(leases)
 	offering := slices.DeleteFunc(slices.Clone(leases), func(l *lease) bool { return !l.conn.Offers(list) })
-	offers := make([]Offer, len(offering))
+	offers = make([]Offer, len(offering))
 	var wg sync.WaitGroup
 	for i, l := range offering {
 		wg.Go(func() { offers[i] = Offer{l.server.name, l.browse(ctx, list)} })
 	}
 	wg.Wait()
-	return offers
+	return offers, slices.ContainsFunc(offering, func(l *lease) bool { return errors.Is(l.failure, mcp.ErrSessionLost) })
 }
 
 func (l *lease) browse(ctx context.Context, list mcp.List) (items []json.RawMessage) {

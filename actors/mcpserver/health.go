@@ -1,6 +1,7 @@
 package mcpserver
 
 import (
+	"errors"
 	"time"
 
 	"github.com/vocerod/vocerod/actors/tree"
@@ -34,7 +35,7 @@ func (p *pool) fail(s *session, err error) {
 	// A server that turns one caller away, or wants a credential that the spare
 	// session cannot have, is up.
 	if mcp.Denied(err) && (len(s.header) > 0 || p.settings.Credential == config.CallerCredential) {
-		p.recover()
+		p.heal()
 		return
 	}
 	if !p.failed {
@@ -47,7 +48,19 @@ func (p *pool) fail(s *session, err error) {
 	}
 }
 
-func (p *pool) recover() {
+var errLost = errors.New("a process ended unasked; the log has its exit status")
+
+// broke makes way for a new process. One that dies before it has listed its tools
+// is left to fail the attempt or the listing.
+func (p *pool) broke(s *session) {
+	if s.phase == open && s.listing != nil && p.owns(s) {
+		p.log.Warn().Msg("child_lost")
+		p.cause = errLost
+		p.retire(s, errReplaced)
+	}
+}
+
+func (p *pool) heal() {
 	if p.probeTimer != nil {
 		p.probeTimer.Stop()
 	}
@@ -78,13 +91,13 @@ func (p *pool) start() {
 		p.box.announce(Change{})
 	}
 	p.stopped = false
-	p.recover()
+	p.heal()
 }
 
 func (p *pool) stop(done chan struct{}) {
 	p.stopped = true
 	p.stopping = append(p.stopping, done)
-	p.recover()
+	p.heal()
 	p.retireAll(errWithdrawn)
 	p.box.announce(Change{})
 }

@@ -98,7 +98,7 @@ func (p *pool) listed(msg listed) {
 	} else if before != nil && before != msg.listing && s.listedUpTo == msg.upTo { // with no notice
 		p.box.announce(Change{Notice: mcp.Tools.Notice, Principal: s.key.principal})
 	}
-	p.recover()
+	p.heal()
 	p.listing = msg.listing
 	s.listing, s.listedAt, s.listedUpTo = msg.listing, time.Now(), msg.upTo
 	// Whoever came after a change notice may not have the list from before it.

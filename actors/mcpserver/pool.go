@@ -3,6 +3,7 @@ package mcpserver
 import (
 	"context"
 	"errors"
+	"net/http"
 	"reflect"
 	"slices"
 	"time"
@@ -89,10 +90,7 @@ func (p *pool) Receive(ctx actor.Context) {
 	case noticed:
 		p.noticed(msg.session, msg.notice)
 	case broke:
-		if msg.phase == open && p.owns(msg.session) {
-			p.log.Warn().Msg("child_lost")
-			p.retire(msg.session, errReplaced)
-		}
+		p.broke(msg.session)
 	case closed:
 		if p.owns(msg.session) {
 			p.closing--
@@ -187,8 +185,7 @@ func (p *pool) takeBack(l *lease) {
 
 // spent reports whether err shows that a session is of no more use.
 func spent(err error) bool {
-	const unauthorized = mcp.StatusError(401)
-	return errors.Is(err, mcp.ErrSessionLost) || errors.Is(err, unauthorized)
+	return errors.Is(err, mcp.ErrSessionLost) || errors.Is(err, mcp.StatusError(http.StatusUnauthorized))
 }
 
 func (p *pool) enqueue(k key) *session {
@@ -210,7 +207,7 @@ func (p *pool) reconfigure() {
 		return
 	}
 	p.retireAll(errReplaced)
-	p.recover()
+	p.heal()
 	p.listing = nil
 	p.warm()
 }

@@ -17,10 +17,10 @@ import (
 const maxInFlight = 1024
 
 // ServeStdio serves one client, whose identity is auth.stdio.principal, until in
-// ends or ctx does. Requests in flight then get drain_timeout_s to finish, or
-// until ctx ends too.
+// ends or ctx does. Calls in flight then get drain_timeout_s to finish, unless
+// ctx ends during that time. Other requests end with ctx.
 func (d *Door) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) {
-	s := &stdio{Door: d, out: out, room: make(chan struct{}, maxInFlight)}
+	s := &stdio{Door: d, life: ctx, out: out, room: make(chan struct{}, maxInFlight)}
 	var abandon, stopListening context.CancelFunc
 	s.working, abandon = context.WithCancel(context.WithoutCancel(ctx))
 	s.listening, stopListening = context.WithCancel(s.working)
@@ -54,10 +54,10 @@ func (d *Door) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) {
 
 type stdio struct {
 	*Door
-	working, listening context.Context
-	work               sync.WaitGroup
-	room               chan struct{}
-	greeted, warned    sync.Once
+	life, working, listening context.Context
+	work                     sync.WaitGroup
+	room                     chan struct{}
+	greeted, warned          sync.Once
 
 	writing sync.Mutex
 	out     io.Writer
@@ -119,13 +119,15 @@ func (s *stdio) serve(l line) {
 	if len(l.requests) == 0 {
 		return
 	}
-	c, r, ctx := s.client(), l.requests[0], s.working
+	c, r, ctx := s.client(), l.requests[0], s.life
 	if l.batch {
 		c.notify = nil
-		s.spawn(func() { s.write(c.answerBatch(ctx, l.requests)) })
+		s.spawn(func() { s.write(c.answerBatch(s.working, l.requests)) })
 		return
 	}
 	switch r.Method {
+	case "tools/call":
+		ctx = s.working
 	case mcp.Listen:
 		ctx = s.listening
 	case "notifications/initialized": // legacy clients get notices unasked

@@ -58,7 +58,7 @@ type Session struct {
 	progress  sync.Map // a request's id to its Progress
 	replying  chan struct{}
 	listening chan struct{}
-	courtesy  sync.WaitGroup // cancellations on their way
+	courtesy  sync.RWMutex // shared by the cancellations on their way, which Close waits for
 
 	life context.Context
 	end  context.CancelFunc
@@ -78,12 +78,13 @@ func newSession(options Options) *Session {
 	return s
 }
 
-// Close ends the session. No request may be in flight.
+// Close ends the session. Requests in flight are left to their contexts.
 func (s *Session) Close() {
+	s.courtesy.Lock()
+	defer s.courtesy.Unlock()
+	s.end()
 	ctx, cancel := context.WithTimeout(context.Background(), courtesyTimeout)
 	defer cancel()
-	s.courtesy.Wait()
-	s.end()
 	s.wire.close(ctx)
 }
 
@@ -168,9 +169,12 @@ func (s *Session) cancel(id jsontext.Value) {
 	if _, overHTTP := s.wire.(*httpWire); overHTTP && s.revision >= Modern {
 		return // hanging up has said it
 	}
-	s.courtesy.Go(func() {
-		s.tell(&Message{Method: "notifications/cancelled", Params: fmt.Appendf(nil, `{"requestId":%s}`, id)})
-	})
+	if s.courtesy.TryRLock() {
+		go func() {
+			defer s.courtesy.RUnlock()
+			s.tell(&Message{Method: "notifications/cancelled", Params: fmt.Appendf(nil, `{"requestId":%s}`, id)})
+		}()
+	}
 }
 
 func (s *Session) tell(m *Message) {
