@@ -204,6 +204,43 @@ paths:
                   examples: {type: array, items: {type: string}}
         default: {$ref: "#/components/responses/Error"}
 
+  /mcp:
+    post:
+      operationId: sendMCPMessage
+      summary: Send a JSON-RPC message to the MCP front door
+      security: [{key: []}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {type: [object, array]}
+      responses:
+        "200":
+          description: The response, as a stream if notifications come before it.
+          content:
+            application/json: {}
+            text/event-stream: {}
+        "202": {description: The message needs no response.}
+        "400": {description: "A JSON-RPC error: the message is malformed, or its headers do not match it."}
+        default: {$ref: "#/components/responses/Error"}
+    get:
+      operationId: listenForMCPChanges
+      summary: Hear of changed lists, as clients before revision 2026-07-28 do
+      security: [{key: []}]
+      responses:
+        "200":
+          description: A stream of notifications.
+          content:
+            text/event-stream: {}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      operationId: endMCPSession
+      summary: End an MCP session
+      security: [{key: []}]
+      responses:
+        "204": {description: The door keeps nothing of a session.}
+        default: {$ref: "#/components/responses/Error"}
+
   /healthz:
     get:
       operationId: alive

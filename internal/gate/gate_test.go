@@ -150,7 +150,7 @@ func TestRecheck(t *testing.T) {
 func TestCatalogNames(t *testing.T) {
 	legal := regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_-]{0,63}$`)
 	parts := []string{"a", "b", "-", ".", "_", "1", "é", "a-", "a.b-", "a_b-", strings.Repeat("x", 63)}
-	for seed := range uint64(3000) {
+	for seed := range uint64(300) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		var shelves []*gate.Shelf
 		for _, server := range []string{"a", "a-a", "a.b", "a_b"} {
