@@ -122,6 +122,18 @@ func TestCallsOfAResponseThatDidNotCompleteNeverRun(t *testing.T) {
 	l.ran()
 }
 
+func TestAFailedResponseNamesItsCause(t *testing.T) {
+	t.Parallel()
+	l := call(t, ga)
+	for cause, detail := range map[string]string{
+		"insufficient_quota": `{"type":"invalid_request_error","code":"insufficient_quota"}`,
+		"response_failed":    `{"type":"response_failed","code":null}`,
+	} {
+		l.up.Send(`{"type":"response.done","response":{"id":"resp_` + cause + `","status":"failed","status_details":{"error":` + detail + `}}}`)
+		harness.Contains(t, "the error", l.fails("speech_error").Raw, cause)
+	}
+}
+
 func TestVoiceUsesTheSameGate(t *testing.T) {
 	t.Parallel()
 	strict := fake.Tool{Name: "strict", Schema: `{"type":"object","required":["id"]}`}

@@ -206,7 +206,7 @@ func (r *Relay) finish(resp *response, frame realtime.Frame, e realtime.Event) {
 	switch {
 	case fault != nil:
 	case status == "failed":
-		cause := cmp.Or(e.Get("response.status_details.error.code").Str, "no cause was given")
+		cause := cmp.Or(errorName(e.Get("response.status_details.error")), "no cause was given")
 		fault = messages.Faultf(messages.CodeSpeech, "the speech upstream's response failed: %s", cause)
 	case status != "completed" && len(resp.calls) > 0:
 		fault = messages.Faultf(messages.CodeSpeech, "the speech upstream's response ended %s, in the middle of a call", status)

@@ -122,8 +122,8 @@ func (r *Relay) FromUpstream(frame realtime.Frame) {
 }
 
 // errorName returns an error's code. Some upstreams put it in the type.
-func errorName(e realtime.Event) string {
-	return cmp.Or(e.Get("error.code").Str, e.Get("error.type").Str)
+func errorName(detail gjson.Result) string {
+	return cmp.Or(detail.Get("code").Str, detail.Get("type").Str)
 }
 
 // fatal names the error by which an upstream ends its session, if e is one.
@@ -131,7 +131,7 @@ func fatal(e realtime.Event) string {
 	if e.Type != "error" {
 		return ""
 	}
-	switch name := errorName(e); name {
+	switch name := errorName(e.Get("error")); name {
 	case "session_expired", "session_limit_reached", "invalid_api_key", "beta_api_shape_disabled":
 		return name
 	default:
@@ -154,7 +154,7 @@ func (r *Relay) sessionEvent(frame realtime.Frame, e realtime.Event) {
 }
 
 func (r *Relay) errorEvent(frame realtime.Frame, e realtime.Event) {
-	name, about := errorName(e), e.Get("error.event_id").Str
+	name, about := errorName(e.Get("error")), e.Get("error.event_id").Str
 	asked := r.up.asked
 	busy := name == "conversation_already_has_active_response" || strings.Contains(e.Get("error.message").Str, "already has an active response")
 	switch {
