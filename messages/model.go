@@ -12,6 +12,9 @@ type ModelOptions struct {
 	// SerialCalls asks for at most one call in a reply.
 	SerialCalls bool
 	Format      *Format
+	Verbosity   string
+	// EndUser and CacheKey are hints, for the providers that take them.
+	EndUser, CacheKey string
 }
 
 // A ToolChoice says whether a model must use a tool.

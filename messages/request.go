@@ -24,6 +24,7 @@ type Interrupt struct {
 type Decide struct {
 	ID      string
 	Approve bool
+	Reason  string // for the model, if the call is declined
 	Stream  bool
 }
 

@@ -59,7 +59,7 @@ type Replay struct{ History []*Message }
 // Hush says that something outside the call has interrupted it.
 type Hush struct{}
 
-// Settled gives the outcome of a call, for the upstream. A call that outlives
+// Settled gives the outcome of a call, for the upstream or a [Resume]. A call that outlives
 // its turn is settled twice: first as still Running.
 type Settled struct{ Call Call }
 

@@ -23,7 +23,7 @@ var restingStates = []string{"idle", "listening", "awaiting_approval"}
 
 type conversation struct {
 	runtime *Runtime
-	caller  messages.Caller
+	access  messages.Access
 	journal Journal
 	host    Host
 	node    *tree.Node
@@ -119,7 +119,7 @@ func (c *conversation) load() *messages.Fault {
 	if err != nil {
 		return c.storeFault(err)
 	}
-	c.life = &life{rules: rules.Restore(c.runtime.settings(c.caller), journal), epoch: epoch}
+	c.life = &life{rules: rules.Restore(c.runtime.settings(c.access.Caller), journal), epoch: epoch}
 	return nil
 }
 

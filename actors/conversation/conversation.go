@@ -57,8 +57,13 @@ type Host interface {
 // Spawn starts the actor of a conversation. Send it each request as a [Delivery],
 // ending each listener's with [messages.Leave].
 func (r *Runtime) Spawn(id string, caller messages.Caller, journal Journal, host Host) *tree.Node {
+	return r.SpawnWith(id, messages.Access{Caller: caller}, journal, host)
+}
+
+// SpawnWith is [Runtime.Spawn] for a conversation that reaches only some servers.
+func (r *Runtime) SpawnWith(id string, access messages.Access, journal Journal, host Host) *tree.Node {
 	// One value serves all restarts, so that it can still answer its listeners.
-	c := &conversation{runtime: r, caller: caller, journal: journal, host: host}
+	c := &conversation{runtime: r, access: access, journal: journal, host: host}
 	c.observer = observer{id: id, timelines: r.Timelines}
 	return r.Tree.Spawn(tree.Spec{Kind: tree.Conversation, ID: id}, func(node *tree.Node) actor.Actor {
 		if c.node == nil { // work from before a restart may still be reading it

@@ -53,7 +53,7 @@ func (c *conversation) perform(effect rules.Effect) {
 		c.work(e.Stamp, func(ctx context.Context) rules.Event { return c.callTool(ctx, e) })
 	case rules.Audit:
 		gate.Attempt{
-			Principal: c.caller.Principal, Conversation: c.node.ID,
+			Principal: c.access.Caller.Principal, Conversation: c.node.ID,
 			Server: e.Call.Server, Tool: cmp.Or(e.Call.Tool, e.Call.Name),
 			Verdict: e.Verdict, Status: e.Call.Outcome.Status,
 		}.Audit(c.observer.logContext(), &c.runtime.Log)
@@ -103,7 +103,7 @@ func (c *conversation) cancelWork() {
 }
 
 func (c *conversation) listTools(ctx context.Context, e rules.ListTools) rules.Event {
-	catalog, err := c.runtime.Tools.Catalog(ctx, messages.Access{Caller: c.caller})
+	catalog, err := c.runtime.Tools.Catalog(ctx, c.access)
 	return rules.ToolsListed{Stamp: e.Stamp, Catalog: catalog, Fault: c.fault(ctx, err)}
 }
 
@@ -124,7 +124,7 @@ func (c *conversation) callTool(ctx context.Context, e rules.CallTool) rules.Eve
 		ctx = context.WithoutCancel(ctx)
 	}
 	result := c.runtime.Tools.Call(ctx, mcpserver.Invocation{
-		Access: messages.Access{Caller: c.caller}, Conversation: c.node.ID,
+		Access: c.access, Conversation: c.node.ID,
 		Tool: e.Tool, Arguments: e.Arguments, Approved: e.Approved,
 	})
 	return rules.CallReturned{Stamp: e.Stamp, Ref: e.Ref, Result: result.Raw, Outcome: result.Outcome, Fault: result.Fault}

@@ -110,11 +110,8 @@ func (d *Directory) admit(ctx context.Context, id string, may entitlement, store
 		return nil, errBusy
 	}
 	if r.node == nil {
-		if len(d.residents) >= d.runtime.Limits.MaxConversations {
-			if d.idle.Len() == 0 {
-				return nil, errFull
-			}
-			d.evict(d.oldest(), "evicted")
+		if !d.makeRoom() {
+			return nil, errFull
 		}
 		r.node = d.runtime.Spawn(id, r.caller, d.store, r)
 		d.residents[id] = r
@@ -124,6 +121,16 @@ func (d *Directory) admit(ctx context.Context, id string, may entitlement, store
 	}
 	r.visits, r.idle, r.usedAt = r.visits+1, nil, now
 	return &Visit{ID: id, Caller: r.caller, node: r.node, origin: telemetry.OriginOf(ctx)}, nil
+}
+
+func (d *Directory) makeRoom() bool {
+	if len(d.residents) >= d.runtime.Limits.MaxConversations {
+		if d.idle.Len() == 0 {
+			return false
+		}
+		d.evict(d.oldest(), "evicted")
+	}
+	return true
 }
 
 // Left implements [conversation.Host].

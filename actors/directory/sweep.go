@@ -64,6 +64,9 @@ func (d *Directory) expired(r *resident, now time.Time) bool {
 }
 
 func (d *Directory) expire(ctx context.Context, now time.Time) error {
+	if err := d.store.ExpireResponses(ctx, now.Add(-d.runtime.Limits.Retention.Duration())); err != nil {
+		return err
+	}
 	for {
 		ids, err := d.store.UnusedSince(ctx, now.Add(-d.runtime.Limits.Retention.Duration()), expireBatch)
 		if err != nil {

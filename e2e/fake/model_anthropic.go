@@ -15,7 +15,7 @@ func readAnthropic(body gjson.Result, header http.Header) (gjson.Result, error) 
 	var t translation
 	t.require(header.Get("X-Api-Key") == ModelKey, "wrong API key")
 	t.require(header.Get("Anthropic-Version") != "", "anthropic-version is required")
-	t.only(body, "model", "max_tokens", "messages", "system", "tools", "tool_choice", "temperature", "top_p", "output_config", "stream")
+	t.only(body, "model", "max_tokens", "messages", "system", "tools", "tool_choice", "temperature", "top_p", "output_config", "metadata", "stream")
 	t.only(body.Get("output_config"), "effort", "format")
 	t.only(body.Get("output_config.format"), "type", "schema")
 	t.require(body.Get("max_tokens").Int() > 0, "max_tokens is required")

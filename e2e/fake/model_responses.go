@@ -12,7 +12,7 @@ func readResponses(body gjson.Result, header http.Header) (gjson.Result, error) 
 	var t translation
 	t.require(bearer(header) == ModelKey, "wrong API key")
 	t.only(body, "model", "instructions", "input", "tools", "tool_choice", "parallel_tool_calls", "temperature", "top_p",
-		"max_output_tokens", "reasoning", "text", "include", "store", "stream")
+		"max_output_tokens", "reasoning", "text", "include", "safety_identifier", "prompt_cache_key", "store", "stream")
 	t.only(body.Get("text.format"), "type", "name", "description", "schema", "strict")
 	t.require(body.Get("text.format.type").Str != "json_schema" || body.Get("text.format.name").Str != "", "text.format.name is required")
 	t.require(body.Get("store").Type == gjson.False, "the provider would keep the conversation")

@@ -25,6 +25,13 @@ type Entry struct {
 	Name string
 	// Alias is Name made legal for every model provider.
 	Alias string
+	// NeedsApproval is one request's wish. It adds to the tool's own policy.
+	NeedsApproval bool
+}
+
+// Spec returns the entry as a model is offered it.
+func (e *Entry) Spec() messages.ToolSpec {
+	return messages.ToolSpec{Name: e.Alias, Description: e.Tool.Description, Schema: e.Tool.InputSchema}
 }
 
 // NewCatalog names the tools of shelves, keeping their order.
@@ -59,12 +66,16 @@ func NewCatalog(shelves ...*Shelf) *Catalog {
 func (c *Catalog) giveAlias(entry *Entry) {
 	alias, tool := legalize(entry.Name), entry.Tool
 	if holder := c.Find(alias); len(alias) > maxAlias || (holder != nil && holder != entry) {
-		suffix := fingerprint(tool)
-		alias = alias[:min(len(alias), maxAlias-len(suffix))] + suffix
+		alias = distinguish(alias, tool)
 	}
-	entry.Alias, c.byAlias[alias] = alias, entry
-	if !tool.Blocked {
-		c.Specs = append(c.Specs, messages.ToolSpec{Name: alias, Description: tool.Description, Schema: tool.InputSchema})
+	entry.Alias = alias
+	c.offer(entry)
+}
+
+func (c *Catalog) offer(entry *Entry) {
+	c.byAlias[entry.Alias] = entry
+	if !entry.Tool.Blocked {
+		c.Specs = append(c.Specs, entry.Spec())
 	}
 }
 
@@ -76,6 +87,33 @@ func (c *Catalog) Find(name string) *Entry {
 	return c.byAlias[name]
 }
 
+// Of returns the entry of a server's tool, or nil.
+func (c *Catalog) Of(server, tool string) *Entry {
+	for _, entry := range c.Entries {
+		if entry.Tool.Server == server && entry.Tool.Name == tool {
+			return entry
+		}
+	}
+	return nil
+}
+
+// Narrow returns a catalog of the entries that keep accepts, as it leaves them.
+// A tool whose alias is taken gets another.
+func (c *Catalog) Narrow(taken func(alias string) bool, keep func(*Entry) bool) *Catalog {
+	narrow := &Catalog{byName: map[string]*Entry{}, byAlias: map[string]*Entry{}}
+	for _, shared := range c.Entries {
+		entry := *shared
+		if taken(entry.Alias) {
+			entry.Alias = distinguish(entry.Alias, entry.Tool)
+		}
+		if keep(&entry) {
+			narrow.Entries, narrow.byName[entry.Name] = append(narrow.Entries, &entry), &entry
+			narrow.offer(&entry)
+		}
+	}
+	return narrow
+}
+
 const maxAlias = 64
 
 var (
@@ -85,6 +123,11 @@ var (
 
 func legalize(name string) string {
 	return illegalStart.ReplaceAllString(illegalRune.ReplaceAllString(name, "_"), "_$0")
+}
+
+func distinguish(alias string, tool *Tool) string {
+	suffix := fingerprint(tool)
+	return alias[:min(len(alias), maxAlias-len(suffix))] + suffix
 }
 
 // fingerprint tells apart tools whose names would otherwise be equal.

@@ -35,7 +35,11 @@ func (c *Catalog) Check(name, arguments string, approved bool) (*Entry, *Refusal
 	if entry == nil {
 		return nil, NoSuchTool(name)
 	}
-	return entry, entry.Tool.Check(arguments, approved)
+	refusal := entry.Tool.Check(arguments, approved)
+	if refusal == nil && entry.NeedsApproval && !approved {
+		refusal = needsApproval(entry.Tool)
+	}
+	return entry, refusal
 }
 
 // Check returns nil if the tool may run with these arguments.
@@ -47,7 +51,7 @@ func (t *Tool) Check(arguments string, approved bool) *Refusal {
 		return &Refusal{InvalidArguments, err.Error()}
 	}
 	if t.NeedsApproval && !approved {
-		return &Refusal{NeedsApproval, fmt.Sprintf("tool %q needs the caller's approval", t.Name)}
+		return needsApproval(t)
 	}
 	return nil
 }
@@ -66,6 +70,10 @@ func (s *Shelf) Recheck(checked *Tool, arguments string, approved bool) (*Tool, 
 		return nil, &Refusal{Stale, fmt.Sprintf("tool %q has just changed and is no longer read-only", checked.Name)}
 	}
 	return current, current.Check(arguments, approved)
+}
+
+func needsApproval(t *Tool) *Refusal {
+	return &Refusal{NeedsApproval, fmt.Sprintf("tool %q needs the caller's approval", t.Name)}
 }
 
 // NoSuchTool refuses a tool that is not in the caller's catalog.

@@ -36,6 +36,9 @@ type anthropicRequest struct {
 			Schema jsontext.Value `json:"schema"`
 		} `json:"format,omitzero"`
 	} `json:"output_config,omitzero"`
+	Metadata struct {
+		UserID string `json:"user_id"`
+	} `json:"metadata,omitzero"`
 	Stream bool `json:"stream"`
 }
 
@@ -86,7 +89,7 @@ func (a anthropic) encode(req Request) any {
 		Model: a.model, MaxTokens: cmp.Or(options.MaxOutputTokens, anthropicMaxTokens), Stream: true,
 		Temperature: options.Temperature, TopP: options.TopP,
 	}
-	body.OutputConfig.Effort = options.ReasoningEffort
+	body.OutputConfig.Effort, body.Metadata.UserID = options.ReasoningEffort, options.EndUser
 	if format := options.Format; format != nil {
 		body.OutputConfig.Format.Type, body.OutputConfig.Format.Schema = "json_schema", jsontext.Value(format.Schema)
 	}

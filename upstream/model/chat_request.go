@@ -15,7 +15,7 @@ import (
 type chat struct {
 	model string
 	// official servers refuse max_tokens for some models, while many others
-	// ignore its successor.
+	// ignore its successor and refuse the hints.
 	official bool
 }
 
@@ -36,6 +36,9 @@ type chatRequest struct {
 	MaxCompletionTokens int            `json:"max_completion_tokens,omitzero"`
 	ReasoningEffort     string         `json:"reasoning_effort,omitzero"`
 	ResponseFormat      chatFormat     `json:"response_format,omitzero"`
+	Verbosity           string         `json:"verbosity,omitzero"`
+	SafetyIdentifier    string         `json:"safety_identifier,omitzero"`
+	PromptCacheKey      string         `json:"prompt_cache_key,omitzero"`
 	Stream              bool           `json:"stream"`
 	StreamOptions       jsontext.Value `json:"stream_options"`
 }
@@ -110,11 +113,11 @@ func (c chat) encode(req Request) any {
 	options := req.Options
 	body := &chatRequest{
 		Model: c.model, Messages: chatMessages(req), Stream: true, StreamOptions: withUsage,
-		Temperature: options.Temperature, TopP: options.TopP, ReasoningEffort: options.ReasoningEffort,
+		Temperature: options.Temperature, TopP: options.TopP, ReasoningEffort: options.ReasoningEffort, Verbosity: options.Verbosity,
 	}
 	body.ResponseFormat.Type, body.ResponseFormat.JSONSchema = openAIFormat(options.Format)
 	if c.official {
-		body.MaxCompletionTokens = options.MaxOutputTokens
+		body.MaxCompletionTokens, body.SafetyIdentifier, body.PromptCacheKey = options.MaxOutputTokens, options.EndUser, options.CacheKey
 	} else {
 		body.MaxTokens = options.MaxOutputTokens
 	}

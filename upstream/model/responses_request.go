@@ -31,11 +31,14 @@ type responsesRequest struct {
 		Format struct {
 			Type   string      `json:"type"`
 			Schema namedSchema `json:",embed"`
-		} `json:"format"`
+		} `json:"format,omitzero"`
+		Verbosity string `json:"verbosity,omitzero"`
 	} `json:"text,omitzero"`
-	Include jsontext.Value `json:"include"`
-	Store   bool           `json:"store"`
-	Stream  bool           `json:"stream"`
+	SafetyIdentifier string         `json:"safety_identifier,omitzero"`
+	PromptCacheKey   string         `json:"prompt_cache_key,omitzero"`
+	Include          jsontext.Value `json:"include"`
+	Store            bool           `json:"store"`
+	Stream           bool           `json:"stream"`
 }
 
 type responsesItem struct {
@@ -72,8 +75,9 @@ func (r responses) encode(req Request) any {
 	body := &responsesRequest{
 		Model: r.model, Instructions: req.Instructions, Include: withReasoning, Stream: true,
 		Temperature: options.Temperature, TopP: options.TopP, MaxOutputTokens: options.MaxOutputTokens,
+		SafetyIdentifier: options.EndUser, PromptCacheKey: options.CacheKey,
 	}
-	body.Reasoning.Effort = options.ReasoningEffort
+	body.Reasoning.Effort, body.Text.Verbosity = options.ReasoningEffort, options.Verbosity
 	body.Text.Format.Type, body.Text.Format.Schema = openAIFormat(options.Format)
 	for _, message := range req.History {
 		body.Input = appendItems(body.Input, message)

@@ -18,6 +18,8 @@ func Unsupported(cfg config.Model, options messages.ModelOptions, withTools bool
 		return "temperature", "this model's provider takes at most 1"
 	case anthropic && (options.ReasoningEffort == "none" || options.ReasoningEffort == "minimal"):
 		return "reasoning.effort", "this model's provider takes low or more"
+	case anthropic && options.Verbosity != "":
+		return "text.verbosity", "this model's provider has no such setting"
 	}
 	return "", ""
 }

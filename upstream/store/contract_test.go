@@ -26,6 +26,10 @@ func testContract(t *testing.T, newStore func(*testing.T) func() Store) {
 		"revokes and deletes":            testErasing,
 		"finds the unused":               testUnused,
 		"finishes writes on close":       testClose,
+		"chains responses":               testResponses,
+		"reads the end of a long chain":  testLongChain,
+		"expires a chain from its end":   testResponseExpiry,
+		"spends an approval once":        testApprovals,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

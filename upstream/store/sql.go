@@ -57,7 +57,8 @@ func newSQLStore(ctx context.Context, db backend, key messages.Secret) (*sqlStor
 		return nil, err
 	}
 	writer, err := startWriter(ctx, db.writes, db.scrub, insertConversation, claimConversation, countAppend,
-		insertAppend, touchConversation, revokeConversation, deleteConversation, deleteJournal)
+		insertAppend, touchConversation, revokeConversation, deleteConversation, deleteJournal,
+		putResponse, touchResponse, eraseResponse, expireResponses, insertApproval, spendApproval, expireApprovals)
 	if err != nil {
 		return nil, err
 	}

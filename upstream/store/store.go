@@ -47,6 +47,8 @@ type Store interface {
 	// UnusedSince returns up to limit conversations last used before t.
 	UnusedSince(ctx context.Context, t time.Time, limit int) ([]string, error)
 
+	Responses
+
 	// Ping reports whether the store can be used.
 	Ping(ctx context.Context) error
 	// Close finishes the writes that were accepted and refuses later ones.

@@ -20,6 +20,7 @@ var (
 type decision struct {
 	ref     messages.CallRef
 	approve bool
+	reason  string
 }
 
 func (c *Conversation) holdForApproval(call *messages.Call) {
@@ -65,25 +66,28 @@ func (c *Conversation) decide(from messages.Listener, d messages.Decide) {
 		c.close() // a response that the speech upstream began meanwhile
 	}
 	t := c.open(from, d.Stream)
-	t.owed, t.decision = true, &decision{ref, d.Approve}
+	t.owed, t.decision = true, &decision{ref, d.Approve, d.Reason}
 	c.emit(ListTools{t.stamp})
 }
 
 // carryOut acts on a decision under today's policy, with the stored arguments.
 func (c *Conversation) carryOut(d decision) {
 	call := c.call(d.ref)
-	entry, refusal := c.turn.catalog.Check(call.Name, call.Arguments, true)
+	entry, refusal := c.turn.catalog.Of(call.Server, call.Tool), refusedAsChanged
 	switch {
+	case !d.approve && d.reason != "":
+		refusal = &gate.Refusal{Verdict: gate.Declined, Reason: refusedByCaller.Reason + ": " + d.reason}
 	case !d.approve:
-		c.refuse(d.ref, refusedByCaller)
-	case refusal != nil:
-		c.refuse(d.ref, refusal)
-	case entry.Tool.Server != call.Server || entry.Tool.Name != call.Tool:
-		c.refuse(d.ref, refusedAsChanged)
-	default:
-		c.settle(d.ref, messages.Outcome{Status: messages.Running})
-		c.launch(&flight{ref: d.ref, entry: entry, approved: true})
+		refusal = refusedByCaller
+	case entry != nil:
+		refusal = entry.Tool.Check(call.Arguments, true)
 	}
+	if refusal != nil {
+		c.refuse(d.ref, refusal)
+		return
+	}
+	c.settle(d.ref, messages.Outcome{Status: messages.Running})
+	c.launch(&flight{ref: d.ref, entry: entry, approved: true})
 }
 
 func (c *Conversation) voidApprovals(reason string) {

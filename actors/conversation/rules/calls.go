@@ -26,8 +26,11 @@ var (
 // history and starts the calls that may run.
 func (c *Conversation) attempt(reply messages.Message) {
 	t, looping := c.turn, c.loopEnd
-	allowance := gate.Allowance{Budget: c.settings.MaxToolCalls}
-	for _, call := range c.callsFrom(c.position.Start) {
+	allowance, from := gate.Allowance{Budget: c.settings.MaxToolCalls}, c.position.Start
+	if t.terms != nil {
+		allowance.Budget, from = min(allowance.Budget, t.terms.MaxToolCalls), t.first
+	}
+	for _, call := range c.callsFrom(from) {
 		if call.Outcome.Status != messages.Delegated {
 			allowance.Made = append(allowance.Made, call)
 		}
@@ -64,6 +67,7 @@ func (c *Conversation) attempt(reply messages.Message) {
 		}
 	}
 	c.record(messages.Record{Append: &reply})
+	c.tellTerms(messages.Replied{Message: &reply})
 	for _, f := range allowed {
 		c.launch(f)
 	}
@@ -144,6 +148,7 @@ func (c *Conversation) settle(ref messages.CallRef, outcome messages.Outcome) {
 	c.record(messages.Record{Settle: &messages.Settlement{CallRef: ref, Outcome: outcome}})
 	if !outcome.Open() {
 		c.tellVoice(messages.Settled{Call: c.call(ref)})
+		c.tellTerms(messages.Settled{Call: c.call(ref)})
 	}
 }
 

@@ -22,6 +22,11 @@ func Restore(settings Settings, journal []messages.Record) *Conversation {
 	return c
 }
 
+// History returns the history that a crash would leave of a journal.
+func History(journal []messages.Record) []*messages.Message {
+	return Restore(Settings{}, journal).history
+}
+
 // apply is the only code that changes what a journal holds, live or on replay.
 // It replaces a message rather than change it: a model request may be reading it.
 func (c *Conversation) apply(r messages.Record) {

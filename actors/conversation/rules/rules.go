@@ -90,6 +90,8 @@ func (c *Conversation) request(from messages.Listener, request messages.Request)
 	switch r := request.(type) {
 	case messages.Ask:
 		c.ask(from, r)
+	case messages.Resume:
+		c.resume(from, r)
 	case messages.Interrupt:
 		c.interruptRequested(from, r.Turn)
 	case messages.Decide:

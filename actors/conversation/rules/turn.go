@@ -28,6 +28,8 @@ type turn struct {
 	fault    *messages.Fault
 	// undo is where to go back to if the turn fails, if it may be undone.
 	undo *messages.Position
+
+	terms *terms // nil unless the turn was resumed
 }
 
 func (c *Conversation) ask(from messages.Listener, ask messages.Ask) {
@@ -81,6 +83,8 @@ func (c *Conversation) toolsListed(e ToolsListed) {
 	case !c.current(e.Stamp):
 	case e.Fault != nil:
 		c.fail(e.Fault)
+	case c.turn.terms != nil:
+		c.applyTerms(e.Catalog)
 	default:
 		c.turn.catalog = e.Catalog
 		if d := c.turn.decision; d != nil {
@@ -105,19 +109,26 @@ func (c *Conversation) advance() {
 		c.finish(c.approvalNeeded(ref, t.catalog))
 	case c.isVoice(t.listener):
 		c.tell(t.listener, messages.FollowUp{Cue: c.voice.cue, NoTools: c.loopEnd})
+	case t.terms != nil:
+		c.askOnTerms()
 	default:
-		request := model.Request{Instructions: c.settings.instructions(), History: c.window()}
-		if !c.loopEnd {
-			request.Tools = t.catalog.Specs
-		}
-		c.emit(AskModel{t.stamp, request, t.stream})
+		c.emit(AskModel{t.stamp, c.modelRequest(t.catalog.Specs), t.stream})
 	}
+}
+
+func (c *Conversation) modelRequest(tools []messages.ToolSpec) model.Request {
+	if c.loopEnd {
+		tools = nil
+	}
+	return model.Request{Instructions: c.settings.instructions(), History: c.window(), Tools: tools}
 }
 
 func (c *Conversation) modelReplied(e ModelReplied) {
 	switch reply := e.Reply.Message; {
 	case e.Fault != nil:
 		c.fail(e.Fault)
+	case c.turn.terms != nil:
+		c.repliedOnTerms(e.Reply)
 	case e.Reply.Incomplete != "":
 		c.fail(messages.Faultf(messages.CodeModel, "the model stopped before it was done: %s", e.Reply.Incomplete))
 	case len(reply.Calls) > 0:
