@@ -146,6 +146,68 @@ paths:
             X-Vocero-Conversation: {schema: {type: string}}
         default: {$ref: "#/components/responses/Error"}
 
+  /v1/responses:
+    post:
+      operationId: createResponse
+      summary: Create a response
+      description: OpenAI's Responses API. responses.md lists the parameters; any other is refused.
+      security: [{key: []}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {type: object, additionalProperties: true}
+            example: {input: "How are sales?", tools: [{type: mcp, server_url: vocero, require_approval: never}]}
+      responses:
+        "200":
+          description: The response.
+          content:
+            application/json:
+              schema: {type: object, additionalProperties: true}
+            text/event-stream:
+              schema: {type: string, description: "response.created and the rest, up to one of response.completed, .incomplete and .failed."}
+        default: {$ref: "#/components/responses/OpenAIError"}
+
+  /v1/responses/{id}:
+    parameters: [{name: id, in: path, required: true, schema: {type: string}}]
+    get:
+      operationId: readResponse
+      summary: Read a stored response
+      security: [{key: []}]
+      responses:
+        "200": {description: "The response, as it was first sent."}
+        default: {$ref: "#/components/responses/OpenAIError"}
+    delete:
+      operationId: deleteResponse
+      summary: Delete a stored response
+      security: [{key: []}]
+      responses:
+        "200": {description: What it held is gone from the store.}
+        default: {$ref: "#/components/responses/OpenAIError"}
+
+  /v1/responses/{id}/input_items:
+    get:
+      operationId: listInputItems
+      summary: List a stored response's own input
+      security: [{key: []}]
+      parameters:
+        - {name: id, in: path, required: true, schema: {type: string}}
+        - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 100, default: 20}}
+        - {name: order, in: query, schema: {type: string, enum: [asc, desc], default: desc}}
+        - {name: after, in: query, schema: {type: string}}
+      responses:
+        "200": {description: One page of items.}
+        default: {$ref: "#/components/responses/OpenAIError"}
+
+  /v1/models:
+    get:
+      operationId: listModels
+      summary: List the names that model takes
+      security: [{key: []}]
+      responses:
+        "200": {description: The models.}
+        default: {$ref: "#/components/responses/OpenAIError"}
+
   /api/config:
     get:
       operationId: browserConfig
@@ -449,6 +511,22 @@ components:
                   id: {type: string}
                   name: {type: string}
                   arguments: {type: object, additionalProperties: true}
+    OpenAIError:
+      description: A refusal or a failure, in OpenAI's shape.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [error]
+            properties:
+              error:
+                type: object
+                required: [type, code, param, message]
+                properties:
+                  type: {type: string, examples: [invalid_request_error]}
+                  code: {type: string, examples: [unsupported_parameter]}
+                  param: {type: [string, "null"], examples: ["tools[0].type"]}
+                  message: {type: string}
     Error:
       description: A refusal or a failure.
       content:

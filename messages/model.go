@@ -33,15 +33,16 @@ type Format struct {
 
 // Usage counts the tokens of model requests.
 type Usage struct {
-	Input     int `json:"input,omitempty"` // with Cached
-	Cached    int `json:"cached,omitempty"`
-	Output    int `json:"output,omitempty"` // with Reasoning
-	Reasoning int `json:"reasoning,omitempty"`
+	Input        int `json:"input,omitempty"` // with Cached and CacheWritten
+	Cached       int `json:"cached,omitempty"`
+	CacheWritten int `json:"cache_written,omitempty"`
+	Output       int `json:"output,omitempty"` // with Reasoning
+	Reasoning    int `json:"reasoning,omitempty"`
 }
 
 // Plus returns the sum of u and v.
 func (u Usage) Plus(v Usage) Usage {
-	return Usage{u.Input + v.Input, u.Cached + v.Cached, u.Output + v.Output, u.Reasoning + v.Reasoning}
+	return Usage{u.Input + v.Input, u.Cached + v.Cached, u.CacheWritten + v.CacheWritten, u.Output + v.Output, u.Reasoning + v.Reasoning}
 }
 
 // Incomplete is why a model stopped before it was done.

@@ -147,6 +147,8 @@ func (o *observer) scopeOpened(stamp rules.Stamp) {
 		return // the scope is for listing the call's tools
 	case messages.Ask:
 		start.Turn = r.Turn
+	case messages.Resume:
+		start.Surface = telemetry.Responses
 	}
 	t := o.turn(rules.Stamp{})
 	if t != nil && t.listener != e.From {

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	stdlog "log"
 	"net"
 	"net/http"
@@ -28,6 +27,7 @@ import (
 	"github.com/vocerod/vocerod/transport/operator"
 	"github.com/vocerod/vocerod/transport/realtime"
 	"github.com/vocerod/vocerod/transport/reasoning"
+	"github.com/vocerod/vocerod/transport/responses"
 	"github.com/vocerod/vocerod/transport/web"
 	"github.com/vocerod/vocerod/upstream/login"
 	"github.com/vocerod/vocerod/upstream/model"
@@ -46,6 +46,7 @@ type server struct {
 	node      string // names this process in status
 	log       zerolog.Logger
 	secretKey messages.Secret
+	models    model.Set
 	store     store.Store
 	tools     *mcpserver.Toolbox
 	door      *frontdoor.Door
@@ -109,10 +110,11 @@ func newServer(ctx context.Context, cfg *config.Config) (s *server, err error) {
 		return nil, err
 	}
 	s.runtime = &conversation.Runtime{Tree: tree.New(s.log), Prompt: cfg.Prompt, Limits: cfg.Limits, Log: s.log, Timelines: telemetry.NewTimelines()}
-	if m, ok := cfg.Models[config.DefaultModel]; ok {
-		if s.runtime.Model, err = model.New(m); err != nil {
-			return nil, fmt.Errorf("models.%s: %w", config.DefaultModel, err)
-		}
+	if s.models, err = model.NewSet(cfg.Models); err != nil {
+		return nil, err
+	}
+	if _, ok := cfg.Models[config.DefaultModel]; ok {
+		s.runtime.Model = s.models[config.DefaultModel]
 	}
 	if s.secretKey == "" {
 		if s.secretKey, err = store.SecretKey(cfg.DataDir); err != nil {
@@ -144,6 +146,10 @@ func (s *server) routes(loopback bool) *web.Router {
 		api.Login, api.PublicLogin = login.New(*backend), backend.Public
 	}
 	api.Register(router)
+	(&responses.API{
+		Models: s.models, Tools: s.tools, Directory: s.directory, Store: s.store, Guard: s.guard, Drain: &s.drain,
+		TurnTimeout: s.cfg.Limits.TurnTimeout.Duration(), Log: s.log,
+	}).Register(router)
 	console.Setup{Voice: s.cfg.Speech.URL != "", Login: api.Login != nil, PublicLogin: api.PublicLogin, Demo: s.demo}.Register(router)
 	frontdoor.Endpoint{Door: s.door, Guard: s.guard, Drain: &s.drain}.Register(router)
 

@@ -7,7 +7,7 @@ import (
 
 // nginx is the floor: a proxy that reads none of what it passes on.
 func init() {
-	peers = append(peers, peer{name: "nginx", surfaces: []surface{voice}, command: func(r rig) (*exec.Cmd, error) {
+	peers = append(peers, peer{name: "nginx", surfaces: []surface{voice, plainResponses}, command: func(r rig) (*exec.Cmd, error) {
 		path, err := r.write("nginx.conf", fmt.Sprintf(nginxConfig, r.upstream, r.address))
 		return exec.Command("nginx", "-p", r.dir, "-c", path, "-e", "stderr"), err
 	}})

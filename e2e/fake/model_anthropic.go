@@ -84,7 +84,7 @@ func (r Reply) writeAnthropic(w http.ResponseWriter, req *http.Request, _ ModelR
 		}
 		send("content_block_stop", object{"index": index})
 	}
-	usage := object{"input_tokens": 7, "cache_creation_input_tokens": 3, "output_tokens": 1}
+	usage := object{"input_tokens": 10, "cache_creation_input_tokens": 0, "output_tokens": 1}
 	send("message_start", object{"message": object{"id": "msg_fake", "type": "message", "role": "assistant", "content": []object{}, "usage": usage}})
 	send("ping", object{})
 	if r.Signature != "" {

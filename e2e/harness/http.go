@@ -96,6 +96,9 @@ func (p *Pending) AwaitText(text string) {
 	await.Until(p.response.t, text+" in the stream", func() bool { return strings.Contains(p.body.String(), text) })
 }
 
+// SoFar returns as much of the answer as has arrived.
+func (p *Pending) SoFar() string { return p.body.String() }
+
 // HangUp drops the connection.
 func (p *Pending) HangUp() { p.cancel() }
 

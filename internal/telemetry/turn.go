@@ -15,8 +15,9 @@ type Surface string
 
 // The surfaces.
 const (
-	Text  Surface = "text"
-	Voice Surface = "voice"
+	Text      Surface = "text"
+	Voice     Surface = "voice"
+	Responses Surface = "responses"
 )
 
 // An Outcome is how a turn or step stands: one of these, a fault's code, or a

@@ -50,11 +50,12 @@ func DecodeJSON(body []byte, into any) error {
 	case mismatch.Field == "":
 		return messages.Faultf(messages.CodeBadRequest, "the body must be a JSON object")
 	default:
-		return messages.Faultf(messages.CodeBadRequest, "%s must be %s", mismatch.Field, describe(mismatch.Type))
+		return messages.Faultf(messages.CodeBadRequest, "%s must be %s", mismatch.Field, Describe(mismatch.Type))
 	}
 }
 
-func describe(t reflect.Type) string {
+// Describe says what JSON a Go type takes.
+func Describe(t reflect.Type) string {
 	switch t.Kind() {
 	case reflect.String:
 		return "a string"

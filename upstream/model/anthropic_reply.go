@@ -15,8 +15,7 @@ type anthropicDecoder struct {
 	thoughts            []any // the finished thinking blocks
 	thinking, signature strings.Builder
 	inThought           bool
-	// Input tokens are counted in three parts, any of which a later event may raise.
-	fresh, written int
+	uncached            int // input tokens
 }
 
 func (anthropic) decoder(d *draft) decoder { return &anthropicDecoder{draft: d} }
@@ -106,12 +105,12 @@ func (d *anthropicDecoder) stopBlock() {
 
 func (d *anthropicDecoder) count(usage gjson.Result) {
 	raise := func(count *int, path string) { *count = max(*count, int(usage.Get(path).Int())) }
-	raise(&d.fresh, "input_tokens")
-	raise(&d.written, "cache_creation_input_tokens")
+	raise(&d.uncached, "input_tokens")
+	raise(&d.usage.CacheWritten, "cache_creation_input_tokens")
 	raise(&d.usage.Cached, "cache_read_input_tokens")
 	raise(&d.usage.Output, "output_tokens")
 	raise(&d.usage.Reasoning, "output_tokens_details.thinking_tokens")
-	d.usage.Input = d.fresh + d.written + d.usage.Cached
+	d.usage.Input = d.uncached + d.usage.CacheWritten + d.usage.Cached
 }
 
 func (d *anthropicDecoder) stop(reason string) {

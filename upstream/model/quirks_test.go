@@ -110,3 +110,11 @@ func TestFailuresInsideAnAnswerOf200(t *testing.T) {
 		}
 	}
 }
+
+func TestAnthropicCountsCachedTokensApart(t *testing.T) {
+	t.Parallel()
+	answer := `{"stop_reason":"end_turn","usage":{"input_tokens":1,"cache_creation_input_tokens":2,"cache_read_input_tokens":4,"output_tokens":8}}`
+	reply, _, err := ask(t.Context(), canned(t, "anthropic", answer), question())
+	Equal(t, "error", err, nil)
+	Equal(t, "usage", reply.Usage, messages.Usage{Input: 7, Cached: 4, CacheWritten: 2, Output: 8})
+}

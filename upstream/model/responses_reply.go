@@ -55,10 +55,11 @@ func (d *responsesDecoder) whole(response gjson.Result) error {
 	}
 	usage := response.Get("usage")
 	d.usage = messages.Usage{
-		Input:     int(usage.Get("input_tokens").Int()),
-		Cached:    int(usage.Get("input_tokens_details.cached_tokens").Int()),
-		Output:    int(usage.Get("output_tokens").Int()),
-		Reasoning: int(usage.Get("output_tokens_details.reasoning_tokens").Int()),
+		Input:        int(usage.Get("input_tokens").Int()),
+		Cached:       int(usage.Get("input_tokens_details.cached_tokens").Int()),
+		CacheWritten: int(usage.Get("input_tokens_details.cache_write_tokens").Int()),
+		Output:       int(usage.Get("output_tokens").Int()),
+		Reasoning:    int(usage.Get("output_tokens_details.reasoning_tokens").Int()),
 	}
 	d.complete, d.ended = d.complete || output.IsArray(), true
 	return nil

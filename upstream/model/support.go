@@ -7,10 +7,10 @@ import (
 
 // Unsupported names the first option that a model could not honour, as the
 // Responses API spells it, and says why. Both are empty if there is none.
-func Unsupported(cfg config.Model, options messages.ModelOptions, withTools bool) (option, reason string) {
-	anthropic := cfg.Provider == config.Anthropic
+func (c *Configured) Unsupported(options messages.ModelOptions, withTools bool) (option, reason string) {
+	anthropic := c.settings.Provider == config.Anthropic
 	switch {
-	case cfg.ToolCalling == config.Marker && withTools && options.Format != nil:
+	case c.settings.ToolCalling == config.Marker && withTools && options.Format != nil:
 		return "text.format", "this model asks for tools in its text, which therefore cannot be held to JSON"
 	case anthropic && options.Format != nil && options.Format.Schema == nil:
 		return "text.format", "this model's provider needs a json_schema"

@@ -58,7 +58,6 @@ func (s *sqlStore) FindResponse(ctx context.Context, owner messages.Principal, i
 	if r.Body, err = s.sealer.open(id, body); err == nil {
 		r.Input, err = s.sealer.open(id, input)
 	}
-	s.touchResponse(id)
 	return r, err
 }
 
@@ -86,14 +85,10 @@ func (s *sqlStore) Chain(ctx context.Context, owner messages.Principal, id strin
 	if err := rows.Err(); err != nil || links == nil {
 		return nil, false, cmp.Or(err, ErrNotFound)
 	}
-	s.touchResponse(id)
-	slices.Reverse(links)
-	return links, previous == "", nil
-}
-
-func (s *sqlStore) touchResponse(id string) {
 	now := time.Now().UnixMilli()
 	s.writer.submit(&write{done: func(error) {}, apply: func(b *batch) error { return b.exec(touchResponse, id, now) }})
+	slices.Reverse(links)
+	return links, previous == "", nil
 }
 
 func (s *sqlStore) DeleteResponse(ctx context.Context, owner messages.Principal, id string) error {

@@ -11,10 +11,10 @@ import (
 // minOutputTokens is the least that a provider can be asked for.
 const minOutputTokens = 16
 
-var (
-	errNoSuchChoice   = messages.Faultf(messages.CodeBadRequest, "tool_choice matches no tool that is on offer")
-	refusedAsUnheeded = &gate.Refusal{Verdict: gate.NeedsApproval, Reason: "the caller moved on without approving it"}
-)
+// ErrNoSuchChoice fails a turn that must call a tool and has none to call.
+var ErrNoSuchChoice = messages.Faultf(messages.CodeBadRequest, "tool_choice matches no tool that is on offer")
+
+var refusedAsUnheeded = &gate.Refusal{Verdict: gate.NeedsApproval, Reason: "the caller moved on without approving it"}
 
 // terms are what a [messages.Resume] asked for, and how much of it is left.
 type terms struct {
@@ -66,7 +66,7 @@ func (c *Conversation) applyTerms(catalog *gate.Catalog) {
 		return treatment.Offer
 	})
 	if choice := t.Options.ToolChoice; choice.Mode == "required" && (len(listed)+len(t.Functions) == 0 || (t.MustChoose && t.chosen == nil)) {
-		c.fail(errNoSuchChoice)
+		c.fail(ErrNoSuchChoice)
 		return
 	}
 	c.tellTerms(messages.Listed{Tools: listed})

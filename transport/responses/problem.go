@@ -1,0 +1,81 @@
+package responses
+
+import (
+	"errors"
+	"net/http"
+
+	"github.com/vocerod/vocerod/messages"
+	"github.com/vocerod/vocerod/transport/web"
+)
+
+// A problem is a fault that lies with one parameter.
+type problem struct {
+	fault *messages.Fault
+	param string
+	code  string // OpenAI's, which its clients look for
+}
+
+func (p *problem) Error() string { return p.fault.Message }
+func (p *problem) Unwrap() error { return p.fault }
+
+func refuse(code, param, format string, args ...any) error {
+	return &problem{messages.Faultf(messages.CodeBadRequest, "%s "+format, append([]any{param}, args...)...), param, code}
+}
+
+func invalid(param, format string, args ...any) error {
+	return refuse("invalid_value", param, format, args...)
+}
+
+func missing(param string) error { return refuse("missing_required_parameter", param, "is required") }
+
+func unsupported(param, reason string) error {
+	return refuse("unsupported_parameter", param, "is not supported: %s", reason)
+}
+
+// withProblems answers errors in OpenAI's shape.
+func (a *API) withProblems(h web.Handler) web.Handler {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		err := h(w, r)
+		if err == nil || r.Context().Err() != nil {
+			return nil
+		}
+		fault := a.fault(err)
+		status := web.Status(fault.Code)
+		body := object{"type": errorType(status), "code": fault.Code, "param": nil, "message": fault.Message}
+		if p, ok := errors.AsType[*problem](err); ok {
+			body["code"], body["param"] = p.code, p.param
+		}
+		if status == http.StatusConflict {
+			forbidRetry(w) // it would only conflict again
+		}
+		web.SetErrorHeaders(w, err)
+		web.WriteJSON(w, status, object{"error": body})
+		return nil
+	}
+}
+
+// fault returns what a client may be told of err, and logs what it may not.
+func (a *API) fault(err error) *messages.Fault {
+	fault := messages.AsFault(err)
+	if !errors.Is(err, fault) {
+		a.Log.Error().Err(err).Str("route", "/v1/responses").Msg("request_failed")
+	}
+	return fault
+}
+
+// forbidRetry stops OpenAI's clients from sending a request again by themselves.
+func forbidRetry(w http.ResponseWriter) { w.Header().Set("X-Should-Retry", "false") }
+
+func errorType(status int) string {
+	switch {
+	case status == http.StatusUnauthorized:
+		return "authentication_error"
+	case status == http.StatusForbidden:
+		return "permission_error"
+	case status == http.StatusTooManyRequests:
+		return "rate_limit_error"
+	case status >= http.StatusInternalServerError:
+		return "server_error"
+	}
+	return "invalid_request_error"
+}
