@@ -199,7 +199,7 @@ func TestModernHeadersMustMatchTheBody(t *testing.T) {
 	v := harness.Serve(t, tools.Config("a"))
 	post := func(change string) *harness.Response {
 		return v.Do("POST /mcp", `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"report","arguments":{"city":"Ñuñoa"},`+
-			`"_meta":{"io.modelcontextprotocol/protocolVersion":"`+modern+`"}}}`, harness.Bearer(harness.AppKey),
+			modernMeta+`}}`, harness.Bearer(harness.AppKey),
 			"Mcp-Protocol-Version: "+modern, "Mcp-Method: tools/call", "Mcp-Name: report", "Mcp-Param-City: =?base64?w5F1w7FvYQ==?=", change)
 	}
 	for _, wrong := range []string{"Mcp-Protocol-Version: " + legacy, "Mcp-Method:", "Mcp-Name: other", "Mcp-Param-City: Lima"} {

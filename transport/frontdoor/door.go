@@ -7,6 +7,7 @@ package frontdoor
 
 import (
 	"context"
+	"crypto/sha256"
 	"sync"
 	"sync/atomic"
 
@@ -21,7 +22,7 @@ import (
 
 const (
 	maxRequestBytes = 4 << 20
-	maxRemembered   = 4096 // callers' catalogs
+	maxRemembered   = 4096 // callers' catalogs, and ended sessions
 )
 
 // A Door is the front door. It is safe for concurrent use.
@@ -35,6 +36,7 @@ type Door struct {
 	// catalogs spare a call from waking every server just to learn whose tool it
 	// names. The toolbox checks the call against that server's current list.
 	catalogs *lru.Cache[messages.Principal, *gate.Catalog]
+	ended    *lru.Cache[sessionKey, struct{}]
 
 	mu        sync.Mutex
 	flights   map[flight]context.CancelFunc
@@ -48,6 +50,7 @@ func New(tools *mcpserver.Toolbox, cfg *config.Config, reload func(context.Conte
 		flights: map[flight]context.CancelFunc{}, listeners: map[*listener]struct{}{},
 	}
 	d.catalogs, _ = lru.New[messages.Principal, *gate.Catalog](maxRemembered) // fails only for a bad size
+	d.ended, _ = lru.New[sessionKey, struct{}](maxRemembered)
 	d.config.Store(cfg)
 	tools.Watch(d.changed)
 	return d
@@ -70,6 +73,16 @@ type client struct {
 	session string
 	// notify sends a notification ahead of the response; nil if there is no way to.
 	notify func(line []byte)
+}
+
+// A sessionKey is small, however long an id the client sends.
+type sessionKey struct {
+	principal messages.Principal
+	id        [sha256.Size]byte
+}
+
+func (c *client) sessionKey() sessionKey {
+	return sessionKey{c.caller.Principal, sha256.Sum256([]byte(c.session))}
 }
 
 // direct reports whether the client is served the servers' own tools, prompts

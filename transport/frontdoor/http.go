@@ -2,6 +2,7 @@ package frontdoor
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"net/http"
@@ -14,6 +15,8 @@ import (
 	"github.com/vocerod/vocerod/transport/web"
 	"github.com/vocerod/vocerod/upstream/mcp"
 )
+
+var errSessionEnded = messages.Faultf(messages.CodeNotFound, "this session has been ended; initialize a new one")
 
 // An Endpoint is the door on streamable HTTP.
 type Endpoint struct {
@@ -31,7 +34,11 @@ func (e Endpoint) Register(router *web.Router) {
 
 func (e Endpoint) client(r *http.Request) (*client, error) {
 	caller, err := e.Guard.Caller(r, web.Bearer(r), messages.MayConverse|messages.MayReadStatus)
-	return &client{Door: e.Door, caller: caller, session: r.Header.Get(mcp.SessionHeader)}, err
+	c := &client{Door: e.Door, caller: caller, session: r.Header.Get(mcp.SessionHeader)}
+	if err == nil && c.session != "" && c.ended.Contains(c.sessionKey()) {
+		err = errSessionEnded
+	}
+	return c, err
 }
 
 func (e Endpoint) post(w http.ResponseWriter, r *http.Request) error {
@@ -61,10 +68,10 @@ func (e Endpoint) post(w http.ResponseWriter, r *http.Request) error {
 
 // answer replies with plain JSON, unless a notification goes first.
 func (e Endpoint) answer(w http.ResponseWriter, r *http.Request, c *client, request *request) {
-	if request.refusal == nil && request.wantsAnswer() {
-		request.refusal = checkHeaders(r.Header, request)
+	if request.Method != "" && request.wantsAnswer() {
+		request.refusal = cmp.Or(checkHeaders(r.Header, request), request.refusal)
 	}
-	if request.Method == "initialize" {
+	if request.Method == "initialize" && !request.modern() {
 		w.Header().Set(mcp.SessionHeader, rand.Text())
 	}
 	ctx := r.Context()
@@ -96,13 +103,17 @@ func checkHeaders(header http.Header, r *request) *jsonrpc.Error {
 	if !r.modern() && (revision < mcp.Modern || r.Method == "initialize") {
 		return nil
 	}
-	name, mismatch := r.params.Get("name").Str+r.params.Get("uri").Str, ""
-	switch given := header.Get(mcp.NameHeader); {
-	case revision != r.revision:
+	var mismatch string
+	switch {
+	case r.revision == "":
+		return lacksMeta(sdk.MetaKeyProtocolVersion)
+	case revision != r.revision && (revision != "" || r.refusal == nil):
 		mismatch = mcp.RevisionHeader
+	case r.refusal != nil:
+		return nil
 	case header.Get(mcp.MethodHeader) != r.Method:
 		mismatch = mcp.MethodHeader
-	case given != name && given != mcp.HeaderValue(name):
+	case !mcp.HeaderSays(header.Get(mcp.NameHeader), r.params.Get("name").Str+r.params.Get("uri").Str):
 		mismatch = mcp.NameHeader
 	default:
 		r.header = header
@@ -117,7 +128,7 @@ func checkParamHeaders(header http.Header, schema []byte, arguments string) erro
 		return nil
 	}
 	for name, value := range mcp.ParamHeaders(schema, []byte(arguments)) {
-		if given := header.Get(name); given != value && given != mcp.HeaderValue(value) {
+		if !mcp.HeaderSays(header.Get(name), value) {
 			return rpcError(sdk.CodeHeaderMismatch, "the header %s does not match the body", name)
 		}
 	}
@@ -127,9 +138,12 @@ func checkParamHeaders(header http.Header, schema []byte, arguments string) erro
 func status(r *request, response *mcp.Message) int {
 	switch {
 	case response.Error == nil:
-	case r.refusal != nil || (r.modern() && response.Error.Code == sdk.CodeHeaderMismatch):
+	case r.refusal != nil:
 		return http.StatusBadRequest
-	case r.modern() && response.Error.Code == jsonrpc.CodeMethodNotFound:
+	case !r.modern():
+	case response.Error.Code == sdk.CodeHeaderMismatch, response.Error.Code == sdk.CodeMissingRequiredClientCapabilities:
+		return http.StatusBadRequest
+	case response.Error.Code == jsonrpc.CodeMethodNotFound:
 		return http.StatusNotFound
 	}
 	return http.StatusOK
@@ -163,11 +177,13 @@ func (e Endpoint) get(w http.ResponseWriter, r *http.Request) error {
 	return nil
 }
 
-// delete has no session to end.
+// delete ends a session, of which there is nothing but its id.
 func (e Endpoint) delete(w http.ResponseWriter, r *http.Request) error {
-	if _, err := e.client(r); err != nil {
+	c, err := e.client(r)
+	if err != nil {
 		return err
 	}
+	c.ended.Add(c.sessionKey(), struct{}{})
 	w.WriteHeader(http.StatusNoContent)
 	return nil
 }

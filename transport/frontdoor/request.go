@@ -67,6 +67,8 @@ func parseOne(data []byte) *request {
 		r.refusal = invalid("params must be an object")
 	case r.revision != "" && !slices.Contains(revisions, r.revision):
 		r.refusal = unsupported(r.revision)
+	case r.modern() && !r.params.Get("_meta").Get(gjson.Escape(sdk.MetaKeyClientCapabilities)).IsObject():
+		r.refusal = lacksMeta(sdk.MetaKeyClientCapabilities)
 	}
 	return r
 }
@@ -87,6 +89,8 @@ func rpcError(code int64, format string, args ...any) *jsonrpc.Error {
 func invalid(format string, args ...any) *jsonrpc.Error {
 	return rpcError(jsonrpc.CodeInvalidParams, format, args...)
 }
+
+func lacksMeta(key string) *jsonrpc.Error { return invalid("params._meta must have %s", key) }
 
 func unsupported(revision string) *jsonrpc.Error {
 	data := mcp.Marshal(sdk.UnsupportedProtocolVersionData{Supported: revisions, Requested: revision})

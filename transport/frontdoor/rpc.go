@@ -105,11 +105,14 @@ func (c *client) dispatch(ctx context.Context, r *request) ([]byte, error) {
 		return c.readResource(ctx, r)
 	case mcp.Listen:
 		return c.subscribe(ctx, r)
-	case "initialize":
-		return c.initialize(r), nil
 	case "server/discover":
 		return c.discover(r), nil
-	case "ping":
+	}
+	switch {
+	case r.modern(): // which has dropped the rest
+	case r.Method == "initialize":
+		return c.initialize(r), nil
+	case r.Method == "ping":
 		return []byte("{}"), nil
 	}
 	return nil, rpcError(jsonrpc.CodeMethodNotFound, "unknown method %.100q", r.Method)

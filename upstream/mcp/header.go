@@ -59,12 +59,25 @@ func collectParams(found map[string]string, schema, value gjson.Result) {
 	}
 }
 
+const opening, closing = "=?base64?", "?="
+
 // HeaderValue wraps in Base64 any text that a header could not carry as it is.
 func HeaderValue(text string) string {
-	const opening, closing = "=?base64?", "?="
 	unprintable := strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' })
 	if unprintable || strings.TrimSpace(text) != text || (strings.HasPrefix(text, opening) && strings.HasSuffix(text, closing)) {
 		return opening + base64.StdEncoding.EncodeToString([]byte(text)) + closing
 	}
 	return text
+}
+
+// HeaderSays reports whether a header's value stands for text. A sender may wrap
+// any text in Base64, whether it needs that or not.
+func HeaderSays(value, text string) bool {
+	encoded, opened := strings.CutPrefix(value, opening)
+	encoded, closed := strings.CutSuffix(encoded, closing)
+	if !opened || !closed {
+		return value == text
+	}
+	decoded, err := base64.StdEncoding.DecodeString(encoded)
+	return err == nil && string(decoded) == text
 }
