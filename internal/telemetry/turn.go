@@ -73,7 +73,7 @@ func (t *Timelines) Begin(conversation string, origin *Origin, start TurnRecord)
 		turn.origin = &Origin{origin.RequestID, turn.span.SpanContext()}
 		start.TraceID = turn.origin.Span.TraceID().String()
 	}
-	start.Steps = make([]StepRecord, 0, 4)
+	start.Steps = make([]StepRecord, 0, 6) // those of a turn with one call
 	turn.record = &record{TurnRecord: start}
 	t.add(conversation, turn.record)
 	return turn
