@@ -84,6 +84,25 @@ func TestPromptsAndResources(t *testing.T) {
 	})
 }
 
+func TestCompletion(t *testing.T) {
+	t.Parallel()
+	everyWay(t, func(t *testing.T, open func(...string) *client) {
+		c := open(newStage(t, "completes").config("a"), newStage(t, "").config("b"), newStage(t, "completes").config("c", "access: {roles: [admin]}"))
+		for ref, want := range map[mcp.CompleteReference]string{
+			{Type: "ref/prompt", Name: "a-greet"}:            "[greet y x]",
+			{Type: "ref/resource", URI: "doc://xa/page/{n}"}: "[doc://xa/page/{n} y x]",
+			{Type: "ref/prompt", Name: "b-greet"}:            "[]",
+			{Type: "ref/resource", URI: "doc://xc/page/{n}"}: "unknown resource template",
+		} {
+			result, err := c.Complete(c.ctx, &mcp.CompleteParams{
+				Ref: &ref, Argument: mcp.CompleteParamsArgument{Name: "n", Value: "y"},
+				Context: &mcp.CompleteContext{Arguments: map[string]string{"known": "x"}},
+			})
+			harness.Contains(t, "the completion", fmt.Sprint(result, err), want)
+		}
+	})
+}
+
 func TestWithoutAnIdentity(t *testing.T) {
 	t.Parallel()
 	s := newStage(t, "")

@@ -112,6 +112,12 @@ func (p puppet) server() *mcp.Server {
 	if p.has("legacy") {
 		options.SupportedProtocolVersions = []string{"2025-06-18"}
 	}
+	if p.has("completes") {
+		options.CompletionHandler = func(_ context.Context, r *mcp.CompleteRequest) (*mcp.CompleteResult, error) {
+			asked := []string{r.Params.Ref.Name + r.Params.Ref.URI, r.Params.Argument.Value, r.Params.Context.Arguments["known"]}
+			return &mcp.CompleteResult{Completion: mcp.CompletionResultDetails{Values: asked}}, nil
+		}
+	}
 	server := mcp.NewServer(&mcp.Implementation{Name: "puppet", Version: "1"}, options)
 	type run = func(context.Context, *mcp.CallToolRequest) any
 	add := func(name, description, schema string, run run) {

@@ -3,8 +3,10 @@ package frontdoor
 import (
 	"context"
 	"encoding/json"
+	"errors"
 
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
 	"github.com/yosida95/uritemplate/v3"
@@ -58,14 +60,47 @@ func (c *client) browse(ctx context.Context, r *request, list mcp.List) ([]byte,
 }
 
 func (c *client) getPrompt(ctx context.Context, r *request) ([]byte, error) {
-	name := r.params.Get("name").Str
-	prompts, _ := c.gather(ctx, mcp.Prompts)
-	for _, prompt := range prompts {
-		if prompt.key == name {
-			return c.fetch(ctx, r, prompt.server, mcp.Request{Name: prompt.own, Arguments: json.RawMessage(argumentsOf(r.params))})
+	prompt, err := c.lookUp(ctx, mcp.Prompts, "prompt", r.params.Get("name").Str)
+	if err != nil {
+		return nil, err
+	}
+	return c.fetch(ctx, r, prompt.server, mcp.Request{Name: prompt.own, Arguments: json.RawMessage(argumentsOf(r.params))})
+}
+
+// complete asks the server of a prompt or template what an argument could be.
+func (c *client) complete(ctx context.Context, r *request) ([]byte, error) {
+	ref, argument := r.params.Get("ref"), r.params.Get("argument")
+	if !ref.IsObject() || !argument.IsObject() {
+		return nil, invalid("ref and argument must be objects")
+	}
+	list, noun, field := mcp.Prompts, "prompt", "name"
+	if ref.Get("type").Str == "ref/resource" {
+		list, noun, field = mcp.Templates, "resource template", "uri"
+	}
+	it, err := c.lookUp(ctx, list, noun, ref.Get(field).Str)
+	if err != nil {
+		return nil, err
+	}
+	ownRef, _ := sjson.SetBytes([]byte(ref.Raw), field, it.own)
+	completion := &mcp.Completion{Ref: ownRef, Argument: jsontext.Value(argument.Raw)}
+	if known := r.params.Get("context"); known.IsObject() {
+		completion.Context = jsontext.Value(known.Raw)
+	}
+	result, err := c.fetch(ctx, r, it.server, mcp.Request{Completion: completion})
+	if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok && refusal.Code == jsonrpc.CodeMethodNotFound {
+		return []byte(`{"completion":{"values":[]}}`), nil // the door has promised what this server lacks
+	}
+	return result, err
+}
+
+func (c *client) lookUp(ctx context.Context, list mcp.List, noun, key string) (item, error) {
+	items, _ := c.gather(ctx, list)
+	for _, it := range items {
+		if it.key == key {
+			return it, nil
 		}
 	}
-	return nil, invalid("unknown prompt %.200q", name)
+	return item{}, invalid("unknown %s %.200q", noun, key)
 }
 
 func (c *client) readResource(ctx context.Context, r *request) ([]byte, error) {

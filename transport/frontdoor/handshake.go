@@ -10,9 +10,10 @@ import (
 )
 
 var capabilities = &sdk.ServerCapabilities{
-	Tools:     &sdk.ToolCapabilities{ListChanged: true},
-	Prompts:   &sdk.PromptCapabilities{ListChanged: true},
-	Resources: &sdk.ResourceCapabilities{ListChanged: true},
+	Completions: &sdk.CompletionCapabilities{},
+	Tools:       &sdk.ToolCapabilities{ListChanged: true},
+	Prompts:     &sdk.PromptCapabilities{ListChanged: true},
+	Resources:   &sdk.ResourceCapabilities{ListChanged: true},
 }
 
 func (d *Door) identity() *sdk.Implementation {

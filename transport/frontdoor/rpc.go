@@ -103,6 +103,8 @@ func (c *client) dispatch(ctx context.Context, r *request) ([]byte, error) {
 		return c.getPrompt(ctx, r)
 	case "resources/read":
 		return c.readResource(ctx, r)
+	case "completion/complete":
+		return c.complete(ctx, r)
 	case mcp.Listen:
 		return c.subscribe(ctx, r)
 	case "server/discover":

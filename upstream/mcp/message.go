@@ -80,6 +80,8 @@ type Request struct {
 	// Name is the tool or prompt, and URI the resource.
 	Name, URI string
 	Arguments json.RawMessage
+	// Completion is the parameters of completion/complete.
+	Completion *Completion
 	// Schema is the tool's input schema, which may mirror arguments to headers.
 	Schema json.RawMessage
 	// Progress, if set, gets the parameters of each progress notice. It must not block.
@@ -87,6 +89,13 @@ type Request struct {
 
 	cursor string
 	state  jsontext.Value // from an input_required result
+}
+
+// A Completion asks for the values that an argument of a prompt or template can take.
+type Completion struct {
+	Ref      jsontext.Value `json:"ref"`
+	Argument jsontext.Value `json:"argument"`
+	Context  jsontext.Value `json:"context,omitzero"`
 }
 
 var (

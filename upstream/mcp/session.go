@@ -89,6 +89,7 @@ func (s *Session) Close() {
 }
 
 type params struct {
+	*Completion
 	Name      string         `json:"name,omitzero"`
 	URI       string         `json:"uri,omitzero"`
 	Arguments jsontext.Value `json:"arguments,omitzero"`
@@ -135,7 +136,7 @@ func (s *Session) ask(ctx context.Context, r *Request) (json.RawMessage, error) 
 		return nil, fmt.Errorf("%w: %w", ErrNotSent, ctx.Err())
 	}
 	id := s.nextID()
-	p := params{r.Name, r.URI, jsontext.Value(r.Arguments), r.cursor, r.state, s.meta}
+	p := params{r.Completion, r.Name, r.URI, jsontext.Value(r.Arguments), r.cursor, r.state, s.meta}
 	p.Meta.TraceParent, p.Meta.TraceState = telemetry.TraceContext(ctx)
 	if r.Progress != nil {
 		p.Meta.ProgressToken = id
