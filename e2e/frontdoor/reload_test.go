@@ -3,6 +3,7 @@ package frontdoor_test
 import (
 	"os"
 	"path/filepath"
+	"strconv"
 	"syscall"
 	"testing"
 
@@ -65,4 +66,18 @@ func TestReloadOnSIGHUPAndOnTheServersFile(t *testing.T) {
 	write(`"a":{"url":"` + fake.NewTools(t, fake.Tool{Name: "report"}).URL + `"}`)
 	d.awaitLogs("reloaded", 2)
 	c.lists("report")
+}
+
+func TestTheDoorDoesNotStartItself(t *testing.T) {
+	t.Parallel()
+	file := filepath.Join(t.TempDir(), "mcp.json")
+	config := harness.ConfigFile(t, "mcp_servers_file: "+file)
+	// The program is a stand-in, so that a failure here starts no chain of doors.
+	servers := `{"mcpServers":{"door":{"command":"false","args":["mcp","--config",` + strconv.Quote(config) + `]}}}`
+	if err := os.WriteFile(file, []byte(servers), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	p, code := harness.Run(t, "check", "--config", config)
+	harness.Equal(t, "the exit code", code, 0)
+	harness.Lacks(t, "the report", p.Stdout(), "mcp_servers.door")
 }

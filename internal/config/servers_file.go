@@ -84,10 +84,23 @@ func importServers(cfg *Config, main *source) error {
 		default:
 			src.adopt(child(section, name), entry, &server)
 			servers[name] = server
+			if opensFrontDoor(server.Command, main.path) {
+				delete(servers, name)
+			}
 		}
 	}
 	cfg.MCPServers = servers
 	return errors.Join(main.err(), src.err())
+}
+
+// opensFrontDoor reports whether command is `vocerod mcp` on the config at path.
+// An editor's file may well list that, and each copy would start another.
+func opensFrontDoor(command []string, path string) bool {
+	own, err := os.Stat(path)
+	return err == nil && slices.Contains(command, "mcp") && slices.ContainsFunc(command, func(arg string) bool {
+		named, err := os.Stat(strings.TrimPrefix(arg, "--config="))
+		return err == nil && os.SameFile(own, named)
+	})
 }
 
 func (f *serversFile) section() (string, map[string]listedServer) {

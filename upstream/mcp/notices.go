@@ -16,8 +16,12 @@ const (
 	Acknowledged = "notifications/subscriptions/acknowledged"
 )
 
-// Some servers confirm a stream only with its first event.
-const listenPatience = 250 * time.Millisecond
+// How long to wait for a stream. Some legacy servers confirm one only with its
+// first event.
+const (
+	modernPatience = 2 * time.Second
+	legacyPatience = 500 * time.Millisecond
+)
 
 // subscribe keeps a stream of change notices open for the session's life. It
 // waits for the stream, so that no change falls between it and the first list.
@@ -33,9 +37,13 @@ func (s *Session) subscribe(ctx context.Context) {
 	go func() {
 		_, _ = backoff.Retry(s.life, func() (any, error) { return nil, s.listen(&wanted) }, backoff.WithMaxElapsedTime(0))
 	}()
+	patience := modernPatience
+	if s.revision < Modern {
+		patience = legacyPatience
+	}
 	select {
 	case <-s.listening:
-	case <-time.After(listenPatience):
+	case <-time.After(patience):
 	case <-ctx.Done():
 	}
 }
