@@ -168,7 +168,7 @@ func (c *conversation) revoke(fault *messages.Fault) {
 	ctx, cancel := context.WithTimeout(context.Background(), storeTimeout)
 	defer cancel()
 	if err := c.journal.Revoke(ctx, c.node.ID); err != nil {
-		c.storeFault(err) // the server will reject the credential again
+		_ = c.storeFault(err) // the server will reject the credential again
 	}
 	c.drop(fault)
 }
