@@ -24,6 +24,7 @@ import (
 	"github.com/vocerod/vocerod/upstream/login"
 	"github.com/vocerod/vocerod/upstream/model"
 	"github.com/vocerod/vocerod/upstream/realtime"
+	"github.com/vocerod/vocerod/upstream/store"
 )
 
 const probeTimeout = 20 * time.Second
@@ -95,6 +96,9 @@ func probeAll(ctx context.Context, cfg *config.Config) []finding {
 	}
 	for i, s := range cfg.Speech.Fallbacks {
 		probe(fmt.Sprintf("speech.fallbacks[%d]", i), "opens a session", probeSpeech(s.URL, s.APIKey))
+	}
+	if url := cfg.Store.URL; url != "" {
+		probe("store", "PostgreSQL answers", func(ctx context.Context) error { return store.CheckPostgres(ctx, url) })
 	}
 	if cfg.Auth.Login != nil {
 		probe("auth.login", "answers", login.New(*cfg.Auth.Login).Check)

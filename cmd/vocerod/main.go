@@ -43,6 +43,7 @@ func newRootCommand() *cobra.Command {
 		newPinCommand(&file),
 		newChatCommand(&file),
 		newStatusCommand(&file),
+		newStoreCommand(&file),
 		newVersionCommand(),
 	)
 	return root

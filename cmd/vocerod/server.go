@@ -103,7 +103,7 @@ type serveError struct{ error }
 
 func newServer(ctx context.Context, cfg *config.Config) (s *server, err error) {
 	s = &server{
-		cfg: cfg, log: newLog(cfg.Logging), secretKey: cfg.SecretKey,
+		cfg: cfg, log: newLog(cfg.Logging),
 		guard: &web.Guard{Auth: auth.New(cfg.Auth), Limiter: auth.NewLimiter(cfg.Limits.RequestsPerMinute)},
 	}
 	if s.flushTraces, err = telemetry.StartTracing(ctx, version(), s.log); err != nil {
@@ -116,12 +116,7 @@ func newServer(ctx context.Context, cfg *config.Config) (s *server, err error) {
 	if _, ok := cfg.Models[config.DefaultModel]; ok {
 		s.runtime.Model = s.models[config.DefaultModel]
 	}
-	if s.secretKey == "" {
-		if s.secretKey, err = store.SecretKey(cfg.DataDir); err != nil {
-			return nil, err
-		}
-	}
-	if s.store, err = store.OpenSQLite(ctx, cfg.DataDir, s.secretKey); err != nil {
+	if s.store, s.secretKey, err = openStore(ctx, cfg); err != nil {
 		return nil, err
 	}
 	s.tools = mcpserver.NewToolbox(s.runtime.Tree, cfg.MCPServers, version(), s.log)

@@ -24,6 +24,14 @@ func (s *source) check(cfg *Config) {
 	if cfg.SecretKey != "" && len(cfg.SecretKey) < MinSecretKey {
 		s.fail("secret_key", "want at least %d characters", MinSecretKey)
 	}
+	if url := cfg.Store.URL.Reveal(); url != "" {
+		if !strings.HasPrefix(url, "postgres://") && !strings.HasPrefix(url, "postgresql://") {
+			s.fail("store.url", "want a URL that begins with postgres://")
+		}
+		if cfg.SecretKey == "" {
+			s.fail("store.url", "needs secret_key too, the same on every node")
+		}
+	}
 	if strings.EqualFold(cfg.Logging.Level, "warning") {
 		cfg.Logging.Level = "warn"
 	}

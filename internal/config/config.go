@@ -21,9 +21,15 @@ type Config struct {
 	MCPServersFile string            `yaml:"mcp_servers_file"`
 	ToolAccess     ToolAccess        `yaml:"tool_access"`
 	Limits         Limits            `yaml:"limits"`
+	Store          Store             `yaml:"store"`
 
 	// Path is the file to reload from, if a command has named one.
 	Path string
+}
+
+// Store says where conversations are kept. Without a URL, that is SQLite in DataDir.
+type Store struct {
+	URL messages.Secret `yaml:"url"`
 }
 
 // Seconds is a duration as the config spells it.

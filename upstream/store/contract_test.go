@@ -1,7 +1,6 @@
 package store
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"strconv"
@@ -18,18 +17,18 @@ import (
 // store and returns a function that opens it, again after each Close.
 func testContract(t *testing.T, newStore func(*testing.T) func() Store) {
 	for name, test := range map[string]func(*testing.T, func() Store){
-		"survives reopening":             testReopen,
-		"fences earlier owners":          testFencing,
-		"keeps each journal in order":    testOrder,
-		"fails only the write at fault":  testFailureIsAlone,
-		"leaves no hole after a failure": testNoHoles,
-		"revokes and deletes":            testErasing,
-		"finds the unused":               testUnused,
-		"finishes writes on close":       testClose,
-		"chains responses":               testResponses,
-		"reads the end of a long chain":  testLongChain,
-		"expires a chain from its end":   testResponseExpiry,
-		"spends an approval once":        testApprovals,
+		"survives reopening":            testReopen,
+		"fences earlier owners":         testFencing,
+		"keeps each journal in order":   testOrder,
+		"fails only the write at fault": testFailureIsAlone,
+		"does not find odd ids":         testOddIDs,
+		"revokes and deletes":           testErasing,
+		"finds the unused":              testUnused,
+		"finishes writes on close":      testClose,
+		"chains responses":              testResponses,
+		"reads the end of a long chain": testLongChain,
+		"expires a chain from its end":  testResponseExpiry,
+		"spends an approval once":       testApprovals,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -173,18 +172,15 @@ func testFailureIsAlone(t *testing.T, open func() Store) {
 	equal(t, journal, said(want...))
 }
 
-func testNoHoles(t *testing.T, open func() Store) {
+func testOddIDs(t *testing.T, open func() Store) {
 	s := open()
-	owner := begin(t, s, "a")
-	broken := append(said("half"), messages.Record{Append: &messages.Message{Opaque: messages.Opaque{"x": json.RawMessage("{")}}})
-	before, failed, after := appending(s, "a", owner, said("before")), appending(s, "a", owner, broken), appending(s, "a", owner, said("after"))
-	must(t, <-before)
-	equal(t, <-failed != nil, true)
-	wantErr(t, <-after, ErrFenced)
-
-	owner, journal := claim(t, s, "a")
-	equal(t, journal, said("before"))
-	must(t, <-appending(s, "a", owner, said("again")))
+	for _, id := range []string{"nul\x00", "broken\xff", "' OR ''='"} {
+		_, err := s.Find(t.Context(), id)
+		wantErr(t, err, ErrNotFound)
+		_, _, err = s.Chain(t.Context(), messages.Principal{}, id)
+		wantErr(t, err, ErrNotFound)
+		wantErr(t, s.DeleteResponse(t.Context(), messages.Principal{}, id), ErrNotFound)
+	}
 }
 
 func testErasing(t *testing.T, open func() Store) {

@@ -13,7 +13,7 @@ import (
 	"github.com/vocerod/vocerod/messages"
 )
 
-var errWrongKey = errors.New("it was made with another secret_key; restore that key, or use a new data_dir")
+var errWrongKey = errors.New("it was made with another secret_key; restore that key, or use a new store")
 
 // A sealer encrypts values so that they open only for the conversation that
 // they were stored with. Journals are sealed as well as tokens, because even

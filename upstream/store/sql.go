@@ -1,9 +1,9 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
-	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -17,7 +17,7 @@ const (
 	insertConversation = `INSERT INTO conversations (id, caller, token, proofs, used_at) VALUES ($1, $2, $3, $4, $5)`
 	claimConversation  = `UPDATE conversations SET epoch = epoch + 1, used_at = $2 WHERE id = $1 RETURNING epoch, appends`
 	countAppend        = `UPDATE conversations SET appends = appends + 1, used_at = $2 WHERE id = $1 AND epoch = $3`
-	insertAppend       = `INSERT INTO journal (conversation, seq, records) VALUES ($1, (SELECT appends FROM conversations WHERE id = $1), $2)`
+	insertAppend       = `INSERT INTO journal (conversation, seq, records) SELECT id, appends, $2 FROM conversations WHERE id = $1 AND epoch = $3`
 	touchConversation  = `UPDATE conversations SET used_at = $2 WHERE id = $1 AND used_at < $2`
 	revokeConversation = `UPDATE conversations SET token = NULL, proofs = NULL WHERE id = $1`
 	deleteConversation = `DELETE FROM conversations WHERE id = $1`
@@ -26,25 +26,18 @@ const (
 
 // An sqlStore is a [Store] in any SQL database whose schema is up to date.
 type sqlStore struct {
-	reads   *sql.DB
-	writer  *writer
-	sealer  sealer
-	release func() error
-
-	// lapsed holds the owners who lost an append. A later one of theirs would
-	// leave a hole in the journal, so they are fenced until they claim again.
-	lapsed sync.Map // of ownership
-}
-
-type ownership struct {
-	id    string
-	epoch Epoch
+	reads    *sql.DB
+	patience time.Duration
+	writer   *writer
+	sealer   sealer
+	release  func() error
 }
 
 // A backend is what an [sqlStore] needs of its database.
 type backend struct {
+	committer
 	reads, writes *sql.DB
-	scrub         func() error // removes the traces of deleted rows
+	patience      time.Duration // for one read
 	release       func() error
 }
 
@@ -56,13 +49,49 @@ func newSQLStore(ctx context.Context, db backend, key messages.Secret) (*sqlStor
 	if err := sealer.checkKey(ctx, db.writes); err != nil {
 		return nil, err
 	}
-	writer, err := startWriter(ctx, db.writes, db.scrub, insertConversation, claimConversation, countAppend,
-		insertAppend, touchConversation, revokeConversation, deleteConversation, deleteJournal,
-		putResponse, touchResponse, eraseResponse, expireResponses, insertApproval, spendApproval, expireApprovals)
+	return &sqlStore{db.reads, db.patience, startWriter(db.committer), sealer, sync.OnceValue(db.release)}, nil
+}
+
+// query calls each with every row of a read.
+func (s *sqlStore) query(ctx context.Context, each func(*sql.Rows) error, query string, args ...any) error {
+	ctx, cancel := context.WithTimeout(ctx, s.patience)
+	defer cancel()
+	rows, err := s.reads.QueryContext(ctx, query, args...)
 	if err != nil {
-		return nil, err
+		return orNotFound(err)
 	}
-	return &sqlStore{reads: db.reads, writer: writer, sealer: sealer, release: sync.OnceValue(db.release)}, nil
+	defer rows.Close()
+	for rows.Next() {
+		if err := each(rows); err != nil {
+			return err
+		}
+	}
+	return rows.Err()
+}
+
+// row reads the one row of a query, or returns [ErrNotFound].
+func (s *sqlStore) row(ctx context.Context, into []any, query string, args ...any) error {
+	found := ErrNotFound
+	return cmp.Or(s.query(ctx, func(rows *sql.Rows) error {
+		found = nil
+		return rows.Scan(into...)
+	}, query, args...), found)
+}
+
+// column returns the rows of a query for one column.
+func column[T any](ctx context.Context, s *sqlStore, query string, args ...any) (values []T, err error) {
+	err = s.query(ctx, func(rows *sql.Rows) error {
+		values = append(values, *new(T))
+		return rows.Scan(&values[len(values)-1])
+	}, query, args...)
+	return values, err
+}
+
+func orNotFound(err error) error {
+	if unstorable(err) {
+		return ErrNotFound
+	}
+	return err
 }
 
 func (s *sqlStore) Create(ctx context.Context, c messages.Conversation) error {
@@ -80,18 +109,15 @@ func (s *sqlStore) Create(ctx context.Context, c messages.Conversation) error {
 	if c.UsedAt.IsZero() {
 		c.UsedAt = time.Now()
 	}
-	return s.writer.await(ctx, &write{apply: func(b *batch) error {
-		return b.exec(insertConversation, c.ID, caller, token, proofs, c.UsedAt.UnixMilli())
-	}})
+	return s.writer.await(ctx, &write{key: c.ID, statements: one(insertConversation, c.ID, caller, token, proofs, c.UsedAt.UnixMilli())})
 }
 
 func (s *sqlStore) Find(ctx context.Context, id string) (messages.Conversation, error) {
 	var caller, token, proofs []byte
 	var usedAt int64
-	err := s.reads.QueryRowContext(ctx, `SELECT caller, token, proofs, used_at FROM conversations WHERE id = $1`, id).
-		Scan(&caller, &token, &proofs, &usedAt)
+	err := s.row(ctx, []any{&caller, &token, &proofs, &usedAt}, `SELECT caller, token, proofs, used_at FROM conversations WHERE id = $1`, id)
 	if err != nil {
-		return messages.Conversation{}, orNotFound(err)
+		return messages.Conversation{}, err
 	}
 	c := messages.Conversation{ID: id, UsedAt: time.UnixMilli(usedAt)}
 	if err := s.sealer.openJSON(id, caller, &c.Caller); err != nil {
@@ -109,25 +135,14 @@ func (s *sqlStore) Find(ctx context.Context, id string) (messages.Conversation, 
 	return c, nil
 }
 
-func orNotFound(err error) error {
-	if errors.Is(err, sql.ErrNoRows) {
-		return ErrNotFound
-	}
-	return err
-}
-
 func (s *sqlStore) Claim(ctx context.Context, id string) (Epoch, []messages.Record, error) {
-	var epoch Epoch
-	var appends int
-	err := s.writer.await(ctx, &write{apply: func(b *batch) error {
-		return orNotFound(b.statement(claimConversation).QueryRow(id, time.Now().UnixMilli()).Scan(&epoch, &appends))
-	}})
-	if err != nil {
+	var epoch, appends int64
+	claim := statement{query: claimConversation, args: []any{id, time.Now().UnixMilli()}, into: []any{&epoch, &appends}}
+	if err := s.writer.await(ctx, &write{key: id, statements: []statement{claim}, refusal: ErrNotFound}); err != nil {
 		return 0, nil, err
 	}
-	s.lapsed.Delete(ownership{id, epoch - 1})
-	records, err := s.journal(ctx, id, appends)
-	return epoch, records, err
+	records, err := s.journal(ctx, id, int(appends))
+	return Epoch(epoch), records, err
 }
 
 // journal reads the records of a conversation's first appends.
@@ -135,7 +150,7 @@ func (s *sqlStore) journal(ctx context.Context, id string, appends int) ([]messa
 	if appends == 0 {
 		return nil, nil
 	}
-	rows, err := column[[]byte](ctx, s.reads, `SELECT records FROM journal WHERE conversation = $1 AND seq <= $2 ORDER BY seq`, id, appends)
+	rows, err := column[[]byte](ctx, s, `SELECT records FROM journal WHERE conversation = $1 AND seq <= $2 ORDER BY seq`, id, appends)
 	if err != nil {
 		return nil, err
 	}
@@ -154,59 +169,42 @@ func (s *sqlStore) journal(ctx context.Context, id string, appends int) ([]messa
 }
 
 func (s *sqlStore) Append(id string, owner Epoch, records []messages.Record, done func(error)) {
-	finish := func(err error) {
-		if err != nil && !errors.Is(err, ErrFenced) {
-			s.lapsed.Store(ownership{id, owner}, nil)
-		}
-		done(err)
-	}
 	row, err := s.sealer.sealJSON(id, records)
-	s.writer.submit(&write{done: finish, apply: func(b *batch) error {
-		if err != nil {
-			return err // only now, so that it fails in its turn
-		}
-		if _, lapsed := s.lapsed.Load(ownership{id, owner}); lapsed {
-			return ErrFenced
-		}
-		if err := b.change(ErrFenced, countAppend, id, time.Now().UnixMilli(), int64(owner)); err != nil {
-			return err
-		}
-		return b.exec(insertAppend, id, row)
+	if err != nil {
+		done(err)
+		return
+	}
+	s.writer.submit(&write{key: id, refusal: ErrFenced, done: done, statements: []statement{
+		{query: countAppend, args: []any{id, time.Now().UnixMilli(), int64(owner)}},
+		{query: insertAppend, args: []any{id, row, int64(owner)}},
 	}})
 }
 
 func (s *sqlStore) Revoke(ctx context.Context, id string) error {
-	return s.writer.await(ctx, &write{erases: true, apply: func(b *batch) error { return b.exec(revokeConversation, id) }})
+	return s.writer.await(ctx, &write{key: id, erases: true, statements: one(revokeConversation, id)})
 }
 
 func (s *sqlStore) Delete(ctx context.Context, ids ...string) error {
 	if len(ids) == 0 {
 		return nil
 	}
-	ids = slices.Clone(ids) // the write may outlast this call
-	return s.writer.await(ctx, &write{erases: true, apply: func(b *batch) error {
-		for _, id := range ids {
-			if err := errors.Join(b.exec(deleteConversation, id), b.exec(deleteJournal, id)); err != nil {
-				return err
-			}
-		}
-		return nil
-	}})
+	wr := &write{key: slices.Min(ids), erases: true}
+	for _, id := range slices.Sorted(slices.Values(ids)) {
+		wr.statements = append(wr.statements, statement{query: deleteConversation, args: []any{id}}, statement{query: deleteJournal, args: []any{id}})
+	}
+	return s.writer.await(ctx, wr)
 }
 
 func (s *sqlStore) Touch(id string, usedAt time.Time) {
-	s.writer.submit(&write{
-		apply: func(b *batch) error { return b.exec(touchConversation, id, usedAt.UnixMilli()) },
-		done:  func(error) {},
-	})
+	s.writer.submit(&write{key: id, statements: one(touchConversation, id, usedAt.UnixMilli()), done: func(error) {}})
 }
 
 func (s *sqlStore) UnusedSince(ctx context.Context, t time.Time, limit int) ([]string, error) {
 	// Nothing waits for a Touch, and one still queued must count.
-	if err := s.writer.await(ctx, &write{apply: func(*batch) error { return nil }}); err != nil {
+	if err := s.writer.await(ctx, &write{}); err != nil {
 		return nil, err
 	}
-	return column[string](ctx, s.reads, `SELECT id FROM conversations WHERE used_at < $1 ORDER BY used_at LIMIT $2`, t.UnixMilli(), limit)
+	return column[string](ctx, s, `SELECT id FROM conversations WHERE used_at < $1 ORDER BY used_at LIMIT $2`, t.UnixMilli(), limit)
 }
 
 func (s *sqlStore) Ping(ctx context.Context) error { return s.reads.PingContext(ctx) }
@@ -214,22 +212,4 @@ func (s *sqlStore) Ping(ctx context.Context) error { return s.reads.PingContext(
 func (s *sqlStore) Close() error {
 	s.writer.close()
 	return s.release()
-}
-
-// column returns the rows of a query for one column.
-func column[T any](ctx context.Context, db *sql.DB, query string, args ...any) ([]T, error) {
-	rows, err := db.QueryContext(ctx, query, args...)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var values []T
-	for rows.Next() {
-		var value T
-		if err := rows.Scan(&value); err != nil {
-			return nil, err
-		}
-		values = append(values, value)
-	}
-	return values, rows.Err()
 }

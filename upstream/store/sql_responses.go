@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
+	"database/sql"
 	"fmt"
 	"slices"
 	"time"
@@ -44,16 +45,16 @@ func (s *sqlStore) PutResponse(owner messages.Principal, r Response, done func(e
 		done(err)
 		return
 	}
-	s.writer.submit(&write{done: done, apply: func(b *batch) error { return b.exec(putResponse, row...) }})
+	s.writer.submit(&write{key: r.ID, statements: one(putResponse, row...), done: done})
 }
 
 func (s *sqlStore) FindResponse(ctx context.Context, owner messages.Principal, id string) (Response, error) {
 	r := Response{ID: id}
 	var body, input []byte
-	err := s.reads.QueryRowContext(ctx, `SELECT previous, body, input FROM responses WHERE id = $1 AND owner = $2 AND link IS NOT NULL`,
-		id, digestOf(owner)).Scan(&r.Previous, &body, &input)
+	err := s.row(ctx, []any{&r.Previous, &body, &input},
+		`SELECT previous, body, input FROM responses WHERE id = $1 AND owner = $2 AND link IS NOT NULL`, id, digestOf(owner))
 	if err != nil {
-		return Response{}, orNotFound(err)
+		return Response{}, err
 	}
 	if r.Body, err = s.sealer.open(id, body); err == nil {
 		r.Input, err = s.sealer.open(id, input)
@@ -62,73 +63,58 @@ func (s *sqlStore) FindResponse(ctx context.Context, owner messages.Principal, i
 }
 
 func (s *sqlStore) Chain(ctx context.Context, owner messages.Principal, id string) (links []Link, whole bool, err error) {
-	rows, err := s.reads.QueryContext(ctx, selectChain, id, digestOf(owner), MaxChainLinks, MaxChainBytes)
-	if err != nil {
-		return nil, false, err
-	}
-	defer rows.Close()
-	var at, previous string
-	for rows.Next() {
+	var previous string
+	err = s.query(ctx, func(rows *sql.Rows) error {
+		var at string
 		var sealed []byte
-		var link Link
-		if err := rows.Scan(&at, &previous, &sealed); err != nil {
-			return nil, false, err
+		if err := rows.Scan(&at, &previous, &sealed); err != nil || sealed == nil {
+			return err
 		}
-		if sealed == nil {
-			continue
+		links = append(links, Link{})
+		if err := s.sealer.openJSON(at, sealed, &links[len(links)-1]); err != nil {
+			return fmt.Errorf("read response %s: %w", at, err)
 		}
-		if err := s.sealer.openJSON(at, sealed, &link); err != nil {
-			return nil, false, fmt.Errorf("read response %s: %w", at, err)
-		}
-		links = append(links, link)
-	}
-	if err := rows.Err(); err != nil || links == nil {
+		return nil
+	}, selectChain, id, digestOf(owner), MaxChainLinks, MaxChainBytes)
+	if err != nil || links == nil {
 		return nil, false, cmp.Or(err, ErrNotFound)
 	}
-	now := time.Now().UnixMilli()
-	s.writer.submit(&write{done: func(error) {}, apply: func(b *batch) error { return b.exec(touchResponse, id, now) }})
+	s.writer.submit(&write{key: id, statements: one(touchResponse, id, time.Now().UnixMilli()), done: func(error) {}})
 	slices.Reverse(links)
 	return links, previous == "", nil
 }
 
 func (s *sqlStore) DeleteResponse(ctx context.Context, owner messages.Principal, id string) error {
-	return s.writer.await(ctx, &write{erases: true, apply: func(b *batch) error {
-		return b.change(ErrNotFound, eraseResponse, id, digestOf(owner))
-	}})
+	return orNotFound(s.writer.await(ctx, &write{key: id, statements: one(eraseResponse, id, digestOf(owner)), refusal: ErrNotFound, erases: true}))
 }
 
 func (s *sqlStore) ExpireResponses(ctx context.Context, t time.Time) error {
 	// Waiting for this write also lets the touches ahead of it count.
-	err := s.writer.await(ctx, &write{apply: func(b *batch) error { return b.exec(expireApprovals, time.Now().UnixMilli()) }})
+	err := s.writer.await(ctx, &write{statements: one(expireApprovals, time.Now().UnixMilli())})
 	for err == nil {
 		// Erasing is dear, so look first. One batch at a time, so that turns get the store in between.
 		var due []string
-		if due, err = column[string](ctx, s.reads, selectExpired, t.UnixMilli()); due == nil {
+		if due, err = column[string](ctx, s, selectExpired, t.UnixMilli()); due == nil {
 			break
 		}
-		err = s.writer.await(ctx, &write{erases: true, apply: func(b *batch) error { return b.exec(expireResponses, t.UnixMilli()) }})
+		err = s.writer.await(ctx, &write{statements: one(expireResponses, t.UnixMilli()), erases: true})
 	}
 	return err
 }
 
 func (s *sqlStore) Grant(ctx context.Context, approvals ...Approval) error {
-	return s.writer.await(ctx, &write{apply: func(b *batch) error {
-		for _, a := range approvals {
-			if err := b.exec(insertApproval, a.Digest[:], a.Server, a.Tool, a.Expires.UnixMilli()); err != nil {
-				return err
-			}
-		}
-		return nil
-	}})
+	wr := &write{}
+	for _, a := range approvals {
+		wr.statements = append(wr.statements, one(insertApproval, a.Digest[:], a.Server, a.Tool, a.Expires.UnixMilli())...)
+	}
+	return s.writer.await(ctx, wr)
 }
 
 func (s *sqlStore) Spend(ctx context.Context, digest messages.Proof) (Approval, error) {
 	var server, tool string
 	var expires int64
-	err := s.writer.await(ctx, &write{apply: func(b *batch) error {
-		return orNotFound(b.statement(spendApproval).QueryRow(digest[:], time.Now().UnixMilli()).Scan(&server, &tool, &expires))
-	}})
-	if err != nil {
+	spend := statement{query: spendApproval, args: []any{digest[:], time.Now().UnixMilli()}, into: []any{&server, &tool, &expires}}
+	if err := s.writer.await(ctx, &write{key: string(digest[:]), statements: []statement{spend}, refusal: ErrNotFound}); err != nil {
 		return Approval{}, err
 	}
 	return Approval{digest, server, tool, time.UnixMilli(expires)}, nil

@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/pressly/goose/v3"
 	_ "modernc.org/sqlite" // the driver
@@ -16,8 +17,9 @@ import (
 )
 
 const (
-	databaseFile = "vocero.db"
-	maxReaders   = 4
+	databaseFile   = "vocero.db"
+	maxReaders     = 4
+	sqlitePatience = 30 * time.Second
 
 	writerOptions = "_pragma=busy_timeout(5000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=secure_delete(ON)&_txlock=immediate"
 	readerOptions = "_pragma=busy_timeout(5000)&_pragma=query_only(ON)"
@@ -30,7 +32,7 @@ func OpenSQLite(ctx context.Context, dir string, key messages.Secret) (Store, er
 	if err != nil {
 		return nil, err
 	}
-	db := &sqlite{unlock: lock.Unlock}
+	db := &sqlite{unlock: lock.Unlock, prepared: map[string]*sql.Stmt{}}
 	s, err := db.open(ctx, filepath.Join(dir, databaseFile), key)
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("open the store in %s: %w", dir, err), db.close())
@@ -40,6 +42,7 @@ func OpenSQLite(ctx context.Context, dir string, key messages.Secret) (Store, er
 
 type sqlite struct {
 	reads, writes *sql.DB
+	prepared      map[string]*sql.Stmt // on writes
 	unlock        func() error
 }
 
@@ -64,7 +67,7 @@ func (db *sqlite) open(ctx context.Context, path string, key messages.Secret) (*
 	if err := db.scrub(); err != nil { // a crash may have cut the last one short
 		return nil, err
 	}
-	return newSQLStore(ctx, backend{reads: db.reads, writes: db.writes, scrub: db.scrub, release: db.close}, key)
+	return newSQLStore(ctx, backend{committer: db, reads: db.reads, writes: db.writes, patience: sqlitePatience, release: db.close}, key)
 }
 
 func openPool(path, options string, conns int) (*sql.DB, error) {
@@ -75,6 +78,55 @@ func openPool(path, options string, conns int) (*sql.DB, error) {
 	pool.SetMaxOpenConns(conns)
 	pool.SetMaxIdleConns(conns)
 	return pool, nil
+}
+
+func (db *sqlite) commit(statements []*statement) error {
+	if len(statements) == 0 {
+		return nil
+	}
+	if err := db.run(&statement{query: `BEGIN IMMEDIATE`}); err != nil {
+		return err
+	}
+	var err error
+	for _, s := range statements {
+		if failure := db.run(s); failure != nil {
+			err = rejection{failure}
+			break
+		}
+	}
+	if err == nil {
+		err = db.run(&statement{query: `COMMIT`})
+	}
+	if err != nil {
+		_ = db.run(&statement{query: `ROLLBACK`}) // SQLite may have done so already
+	}
+	return err
+}
+
+// run runs a statement on the one connection that writes. A [sql.Tx] would add
+// a goroutine to each commit, and parse BEGIN and COMMIT anew.
+func (db *sqlite) run(s *statement) (err error) {
+	prepared := db.prepared[s.query]
+	if prepared == nil {
+		if prepared, err = db.writes.Prepare(s.query); err != nil {
+			return err
+		}
+		db.prepared[s.query] = prepared
+	}
+	if s.into != nil {
+		err := prepared.QueryRow(s.args...).Scan(s.into...)
+		if s.matched = err == nil; errors.Is(err, sql.ErrNoRows) {
+			return nil
+		}
+		return err
+	}
+	result, err := prepared.Exec(s.args...)
+	if err != nil {
+		return err
+	}
+	changed, err := result.RowsAffected()
+	s.matched = changed > 0
+	return err
 }
 
 // scrub empties the write-ahead log, which holds pages as they were before a delete.

@@ -48,7 +48,7 @@ func TestOpenRefuses(t *testing.T) {
 	wantMention(t, err, "another secret_key")
 
 	s = openIn(t, dir)
-	_, err = s.writer.db.Exec(`INSERT INTO goose_db_version (version_id, is_applied) VALUES (9999, true)`)
+	_, err = s.writer.db.(*sqlite).writes.Exec(`INSERT INTO goose_db_version (version_id, is_applied) VALUES (9999, true)`)
 	must(t, err)
 	must(t, s.Close())
 	_, err = OpenSQLite(t.Context(), dir, testKey)
@@ -60,7 +60,7 @@ func TestTokenOpensOnlyForItsConversation(t *testing.T) {
 	s := openIn(t, t.TempDir())
 	begin(t, s, "a")
 	begin(t, s, "b")
-	_, err := s.writer.db.Exec(`UPDATE conversations SET token = (SELECT token FROM conversations WHERE id = 'a')`)
+	_, err := s.writer.db.(*sqlite).writes.Exec(`UPDATE conversations SET token = (SELECT token FROM conversations WHERE id = 'a')`)
 	must(t, err)
 	_, err = s.Find(t.Context(), "b")
 	wantMention(t, err, "open the caller's token")
@@ -96,7 +96,7 @@ func TestFilesHoldNothingReadable(t *testing.T) {
 
 	erases := func(query string, erase func() error) {
 		t.Helper()
-		sealed, err := column[[]byte](t.Context(), s.reads, query)
+		sealed, err := column[[]byte](t.Context(), s, query)
 		must(t, err)
 		equal(t, bytes.Contains(contents(t, dir), sealed[0]), true)
 		must(t, erase())

@@ -21,7 +21,8 @@ var (
 type Epoch int64
 
 // A Store is safe for concurrent use. A write that has reported success is on
-// disk, and writes take effect in the order in which they were called.
+// disk, and the writes to one conversation or response take effect in the order in
+// which they were called.
 type Store interface {
 	// Create adds a conversation with an empty journal. The caller's token is
 	// stored encrypted.
@@ -33,7 +34,8 @@ type Store interface {
 	// ones, and returns its whole journal. It counts as a use.
 	Claim(ctx context.Context, id string) (Epoch, []messages.Record, error)
 	// Append adds records to a journal, all or none, and counts as a use. It
-	// returns at once and later calls done, which must not block.
+	// returns at once and later calls done, which must not block. An append that
+	// fails may or may not be stored, so its owner must claim again before the next.
 	Append(id string, owner Epoch, records []messages.Record, done func(error))
 
 	// Revoke erases a conversation's proofs and its caller's token.

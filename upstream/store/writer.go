@@ -1,10 +1,9 @@
 package store
 
 import (
+	"cmp"
 	"context"
-	"database/sql"
 	"errors"
-	"fmt"
 	"slices"
 	"sync"
 )
@@ -19,22 +18,46 @@ var (
 	errBusy   = errors.New("the store has too many writes waiting")
 )
 
-// A write is one all-or-nothing change.
+// A write is one all-or-nothing change. It is plain data, so that a backend can
+// send a whole batch in one round trip.
 type write struct {
-	// apply may be run again after a rollback. If it returns ErrNotFound or
-	// ErrFenced, it must have changed nothing.
-	apply func(*batch) error
-	done  func(error)
+	// key names the row that it locks. Writes with one key keep their order.
+	key        string
+	statements []statement
+	// refusal is the outcome if the first statement matches no row. The others
+	// must then match none either.
+	refusal error
 	// erases says that the change must leave no trace of what it removed.
 	erases bool
+	done   func(error)
 }
+
+type statement struct {
+	query   string
+	args    []any
+	into    []any // for the row that it returns, if it returns one
+	matched bool  // set by the commit
+}
+
+func one(query string, args ...any) []statement { return []statement{{query: query, args: args}} }
+
+// A committer is a database's way to write.
+type committer interface {
+	// commit runs statements in one transaction. Its error is a [rejection] only if
+	// that is known to be undone, and for the fault of one statement.
+	commit(statements []*statement) error
+	// scrub removes the traces of deleted rows.
+	scrub() error
+}
+
+type rejection struct{ error }
+
+func (r rejection) Unwrap() error { return r.error }
 
 // A writer applies writes in order. All those that arrive during one commit
 // share the next, and so its fsync.
 type writer struct {
-	db         *sql.DB
-	statements map[string]*sql.Stmt
-	scrub      func() error // runs after a commit that erases
+	db committer
 
 	mu      sync.RWMutex // keeps senders off a closed queue
 	closed  bool
@@ -42,20 +65,10 @@ type writer struct {
 	stopped chan struct{}
 }
 
-// startWriter prepares the statements that writes may use.
-func startWriter(ctx context.Context, db *sql.DB, scrub func() error, queries ...string) (*writer, error) {
-	w := &writer{
-		db: db, scrub: scrub, statements: map[string]*sql.Stmt{},
-		queue: make(chan *write, maxQueued), stopped: make(chan struct{}),
-	}
-	for _, query := range queries {
-		var err error
-		if w.statements[query], err = db.PrepareContext(ctx, query); err != nil {
-			return nil, fmt.Errorf("prepare %q: %w", query, err)
-		}
-	}
+func startWriter(db committer) *writer {
+	w := &writer{db: db, queue: make(chan *write, maxQueued), stopped: make(chan struct{})}
 	go w.run()
-	return w, nil
+	return w
 }
 
 // submit queues a write, or calls its done with the reason that it cannot.
@@ -113,87 +126,46 @@ func (w *writer) run() {
 		for range min(len(w.queue), maxBatch-1) {
 			writes = append(writes, <-w.queue)
 		}
+		// Nodes that lock rows in the same order cannot deadlock.
+		slices.SortStableFunc(writes, func(a, b *write) int { return cmp.Compare(a.key, b.key) })
 		w.flush(writes)
 	}
 }
 
-// flush commits writes together or, if that fails, each alone, so that none
-// fails for another's fault.
+// flush commits writes together or, if one is rejected, each alone, so that none
+// fails for another's fault. Any other failure may have taken effect, and so is
+// never tried again.
 func (w *writer) flush(writes []*write) {
-	refusals, err := w.commit(writes)
-	if err != nil && len(writes) > 1 {
+	var statements []*statement
+	for _, wr := range writes {
+		for i := range wr.statements {
+			statements = append(statements, &wr.statements[i])
+		}
+	}
+	err := w.db.commit(statements)
+	if _, rejected := errors.AsType[rejection](err); rejected && len(writes) > 1 {
 		for alone := range slices.Chunk(writes, 1) {
 			w.flush(alone)
 		}
 		return
 	}
-	if err != nil {
-		writes[0].done(err)
-		return
-	}
-	for i, wr := range writes {
-		if !wr.erases {
-			wr.done(refusals[i])
+	var erasures []*write
+	for _, wr := range writes {
+		switch {
+		case err != nil:
+			wr.done(err)
+		case wr.refusal != nil && !wr.statements[0].matched:
+			wr.done(wr.refusal)
+		case wr.erases:
+			erasures = append(erasures, wr)
+		default:
+			wr.done(nil)
 		}
 	}
-	scrub := sync.OnceValue(w.scrub)
-	for i, wr := range writes {
-		if wr.erases {
-			wr.done(errors.Join(refusals[i], scrub()))
+	if erasures != nil {
+		err := w.db.scrub()
+		for _, wr := range erasures {
+			wr.done(err)
 		}
 	}
-}
-
-// commit runs one transaction and returns each write's refusal, if any. Only a
-// transaction that is known to be undone gives an error.
-func (w *writer) commit(writes []*write) ([]error, error) {
-	tx, err := w.db.BeginTx(context.Background(), nil)
-	if err != nil {
-		return nil, err
-	}
-	b := &batch{tx: tx, prepared: w.statements, bound: map[string]*sql.Stmt{}}
-	refusals := make([]error, len(writes))
-	for i, wr := range writes {
-		err := wr.apply(b)
-		if err != nil && !errors.Is(err, ErrNotFound) && !errors.Is(err, ErrFenced) {
-			_ = tx.Rollback() // the database may have done so already
-			return nil, err
-		}
-		refusals[i] = err
-	}
-	if err := tx.Commit(); err != nil {
-		// It may have taken effect, so it must not be tried again.
-		return slices.Repeat([]error{fmt.Errorf("commit: %w", err)}, len(writes)), nil
-	}
-	return refusals, nil
-}
-
-// A batch is an open transaction.
-type batch struct {
-	tx              *sql.Tx
-	prepared, bound map[string]*sql.Stmt
-}
-
-func (b *batch) statement(query string) *sql.Stmt {
-	if b.bound[query] == nil {
-		b.bound[query] = b.tx.Stmt(b.prepared[query])
-	}
-	return b.bound[query]
-}
-
-func (b *batch) exec(query string, args ...any) error {
-	_, err := b.statement(query).Exec(args...)
-	return err
-}
-
-// change is exec for a statement that must change a row, or else gives refusal.
-func (b *batch) change(refusal error, query string, args ...any) error {
-	result, err := b.statement(query).Exec(args...)
-	if err != nil {
-		return err
-	}
-	if n, err := result.RowsAffected(); err != nil || n > 0 {
-		return err
-	}
-	return refusal
 }

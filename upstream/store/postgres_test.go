@@ -1,0 +1,106 @@
+//go:build unix
+
+package store
+
+import (
+	"fmt"
+	"strings"
+	"sync"
+	"testing"
+
+	server "github.com/vocerod/vocerod/e2e/postgres"
+	"github.com/vocerod/vocerod/messages"
+)
+
+func newDatabase(t *testing.T, pg *server.Server) messages.Secret {
+	t.Helper()
+	url, err := pg.NewDatabase(t.Context())
+	must(t, err)
+	return messages.Secret(url)
+}
+
+func openAt(t *testing.T, url messages.Secret) Store {
+	t.Helper()
+	s, err := OpenPostgres(t.Context(), url, testKey)
+	must(t, err)
+	t.Cleanup(func() { must(t, s.Close()) })
+	return s
+}
+
+func TestPostgres(t *testing.T) {
+	t.Parallel()
+	pg := server.For(t)
+	testContract(t, func(t *testing.T) func() Store {
+		url := newDatabase(t, pg)
+		return func() Store { return openAt(t, url) }
+	})
+
+	t.Run("nodes start together, and one of them owns a conversation", func(t *testing.T) {
+		url, nodes := newDatabase(t, pg), make([]Store, 4)
+		errs := make([]error, len(nodes))
+		var wg sync.WaitGroup
+		for i := range nodes {
+			wg.Go(func() { nodes[i], errs[i] = OpenPostgres(t.Context(), url, testKey) })
+		}
+		wg.Wait()
+		for i, node := range nodes {
+			must(t, errs[i])
+			defer node.Close()
+		}
+		first := begin(t, nodes[0], "a")
+		second, _ := claim(t, nodes[1], "a")
+		wantErr(t, <-appending(nodes[0], "a", first, said("fenced")), ErrFenced)
+		must(t, <-appending(nodes[1], "a", second, said("kept")))
+		_, journal := claim(t, nodes[2], "a")
+		equal(t, journal, said("kept"))
+	})
+
+	t.Run("a SQLite store moves in, once", func(t *testing.T) {
+		dir, url := t.TempDir(), newDatabase(t, pg)
+		from := openIn(t, dir)
+		must(t, <-appending(from, "a", begin(t, from, "a"), said("one", "two")))
+		want, err := from.Find(t.Context(), "a")
+		must(t, err)
+		_, err = Move(t.Context(), dir, url, testKey)
+		wantMention(t, err, "is in use")
+
+		// A table that a later migration adds must not be left behind.
+		all, err := column[string](t.Context(), from, `SELECT name FROM sqlite_schema WHERE type = 'table'
+			AND name NOT IN ('key_check', 'goose_db_version', 'sqlite_sequence') ORDER BY rowid`)
+		must(t, err)
+		equal(t, all, tables)
+		must(t, from.Close())
+
+		_, err = Move(t.Context(), dir, url, testKey)
+		must(t, err)
+		to := openAt(t, url)
+		got, err := to.Find(t.Context(), "a")
+		must(t, err)
+		equal(t, got, want)
+		_, journal := claim(t, to, "a")
+		equal(t, journal, said("one", "two"))
+		_, err = Move(t.Context(), dir, url, testKey)
+		wantMention(t, err, "nothing was moved")
+	})
+}
+
+func TestPostgresOutage(t *testing.T) {
+	t.Parallel()
+	pg := server.For(t)
+	url := newDatabase(t, pg)
+	s := openAt(t, url)
+	owner := begin(t, s, "a")
+	must(t, <-appending(s, "a", owner, said("before")))
+
+	must(t, pg.Stop())
+	_, opening := OpenPostgres(t.Context(), url, testKey)
+	for _, err := range []error{<-appending(s, "a", owner, said("during")), s.Ping(t.Context()), opening} {
+		if err == nil || strings.Contains(fmt.Sprint(err), server.Password) {
+			t.Errorf("got %v, want an error without the password", err)
+		}
+	}
+
+	must(t, pg.Start())
+	_, journal := claim(t, s, "a")
+	equal(t, journal, said("before"))
+}
