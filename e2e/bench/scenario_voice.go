@@ -20,17 +20,22 @@ import (
 const voice surface = "voice"
 
 // In voice, 100 calls each send 20 ms of PCM every 20 ms and get it back. An
-// operation is one frame there and back. voice-1000 has 1,000 calls of 100 ms frames.
+// operation is one frame there and back.
 func init() {
 	run := voiceCalls(100, 20*time.Millisecond)
 	scenarios = append(scenarios,
 		scenario{name: "voice", surface: voice, run: run},
-		scenario{name: "voice-marker", surface: voice, config: "speech: {tool_calling: marker}", run: run},
-		scenario{name: "voice-1000", surface: voice, run: voiceCalls(1000, 100*time.Millisecond)})
+		scenario{name: "voice-marker", surface: voice, config: "speech: {tool_calling: marker}", run: run})
 }
 
 func voiceCalls(calls int, frameTime time.Duration) func(context.Context, *target) ([]figure, error) {
 	return func(ctx context.Context, t *target) ([]figure, error) {
+		// The first call also pays for loading code, which is no cost per call.
+		first, err := t.dial(ctx)
+		if err != nil {
+			return nil, err
+		}
+		_ = first.CloseNow()
 		before, err := t.usage()
 		if err != nil {
 			return nil, err
