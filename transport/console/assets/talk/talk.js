@@ -21,9 +21,11 @@ export function startTalk(session) {
     };
   });
 
-  for (const id of ["examples", "suggestions"]) {
-    byId(id).append(...(session.examples ?? []).map((text) => h("button", { onclick: () => thread?.say(text) }, text)));
-  }
+  /** @param {string} text */
+  const example = (text) => h("button", { onclick: () => thread?.say(text) }, text);
+  const { examples = [] } = session;
+  byId("examples").append(...examples.map(example));
+  byId("suggestions").append(...examples.slice(1).map(example)); // the first is how a conversation opens
   onSend(async (text) => Boolean(await thread?.say(text)));
   byId("stop").onclick = () => thread?.stop();
   addEventListener("keydown", ({ key }) => key === "Escape" && byId("talk").checkVisibility() && thread?.stop());

@@ -1,11 +1,10 @@
 // What has been said and done in a conversation, on the page.
 
 import { byId, h, icon } from "../dom.js";
-import { duration } from "../format.js";
 
 export class Transcript {
   #list = byId("transcript");
-  /** @type {{name: string, chip: HTMLElement, since: number}[]} */
+  /** @type {{name: string, chip: HTMLElement}[]} */
   #running = [];
   /** @type {((outcome: string) => void) | undefined} */
   #closeApproval;
@@ -44,13 +43,13 @@ export class Transcript {
       const last = this.#list.lastElementChild;
       const row = last?.matches(".tools") ? last : this.#add(h("div", { class: "tools" }));
       const chip = row.appendChild(h("span", { class: "tool" }, ...toolLabel("spin", name, "running")));
-      this.#running.push({ name, chip, since: performance.now() });
+      this.#running.push({ name, chip });
       return;
     }
     const i = this.#running.findIndex((call) => call.name === name);
     if (i < 0) return;
-    const [{ chip, since }] = this.#running.splice(i, 1);
-    chip.replaceChildren(...toolLabel("check", name, duration(performance.now() - since)));
+    const [{ chip }] = this.#running.splice(i, 1);
+    chip.replaceChildren(...toolLabel("check", name, "finished"));
   }
 
   /** Marks the calls whose turn ended before they did. */

@@ -50,6 +50,6 @@ function row(actor, level, selected) {
       h("p", {}, h("strong", {}, KINDS[actor.kind]?.label ?? actor.kind), " ", h("code", {}, name)),
       h("p", { class: "hint" }, facts.join(" · ")),
       actor.last_error && h("p", { class: "cause" }, actor.last_error)),
-    actor.ended_at ? pill("ended") : pill(actor.state, actor.state === "running" ? "good" : undefined),
+    actor.ended_at || actor.close_reason ? pill(actor.ended_at ? "ended" : "ending") : pill(actor.state, actor.state === "running" ? "good" : undefined),
     h("span", { class: "hint since" }, since));
 }

@@ -7,7 +7,7 @@ const TONES = {
   good: ["ready", "connected", "listening", "answered"],
   busy: ["running", "starting", "dialing", "loading", "listing_tools", "asking_model", "calling_tool", "saving"],
   warn: ["awaiting_approval", "needs_approval", "interrupted", "stopping"],
-  plain: ["idle", "stopped", "ended"],
+  plain: ["idle", "stopped", "ending", "ended"],
 };
 
 /**

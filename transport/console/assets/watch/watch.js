@@ -44,11 +44,11 @@ export class Watch {
     };
   }
 
-  /** @param {string} conversation whose timeline to show; by default, the newest one's */
+  /** @param {string} conversation whose timeline to show; by default, that of the slowest or else the newest */
   show(conversation) {
     this.#chosen = conversation;
     this.#refresh();
-    if (conversation) document.getElementById("timeline")?.querySelector("header")?.scrollIntoView({ block: "nearest" });
+    if (conversation) document.querySelector("#timeline header")?.scrollIntoView({ block: "nearest" });
   }
 
   async #draw() {
@@ -59,7 +59,8 @@ export class Watch {
       operator.actors({ view: "busy", limit: SLOWEST_SHOWN }),
       operator.actors({ view: this.#view, limit: PAGE_SIZE, cursor: this.#cursors.at(-1) ?? "" }),
     ]);
-    const conversation = this.#chosen || (page.actors.find(({ kind }) => kind === "conversation")?.id ?? "");
+    this.#chosen ||= [...busy.actors, ...page.actors].find(({ kind }) => kind === "conversation")?.id ?? "";
+    const conversation = this.#chosen;
     const turns = conversation ? await operator.timeline(conversation) : [];
 
     const problems = attention(servers, busy.actors, summary);
@@ -104,7 +105,7 @@ export class Watch {
    * @param {string} selected
    */
   #drawActors({ actors, next_cursor }, selected) {
-    const rows = actorRows(actors ?? [], selected);
+    const rows = actorRows(actors, selected);
     update(byId("actors"), rows.length > 0 ? rows : [emptyState(...NO_ACTORS[this.#view])]);
     const cursors = this.#cursors;
     byId("pages").hidden = cursors.length === 1 && !next_cursor;

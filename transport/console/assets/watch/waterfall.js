@@ -9,7 +9,6 @@ const STEP_NAMES = {
   listen: "Caller speaks",
   list_tools: "List tools",
   model: "Model",
-  save: "Save",
   interrupt: "Interrupt",
   reconnect: "Reconnect",
 };
@@ -23,6 +22,7 @@ export function waterfalls(turns) {
 function waterfall(turn) {
   const steps = turn.steps ?? [];
   const span = Math.max(turn.duration_ms, ...steps.map((step) => step.start_ms + step.duration_ms), 0.1);
+  const saves = steps.filter(({ kind }) => kind === "save");
   const title = turn.surface === "voice" ? "Voice turn" : turn.turn ? `Turn ${turn.turn}` : "Continued turn";
   const facts = [
     turn.first_audio_ms ? `first audio at ${duration(turn.first_audio_ms)}` : turn.first_token_ms && `first token at ${duration(turn.first_token_ms)}`,
@@ -36,8 +36,35 @@ function waterfall(turn) {
       h("time", { class: "hint", datetime: turn.started_at }, new Date(turn.started_at).toLocaleTimeString()),
       h("strong", {}, duration(turn.duration_ms))),
     turn.error && h("p", { class: "problem" }, turn.error),
-    h("ol", {}, ...steps.map((step) => row(step, span))),
-    h("footer", { class: "hint" }, h("span", {}, facts.join(" · ")), turn.request_id && h("code", { title: "The request id in logs and traces" }, turn.request_id)));
+    h("ol", {}, ...steps.filter(({ kind }) => kind !== "save").map((step) => row(step, span)), saves.length > 0 && saveRow(saves, span)),
+    h("footer", { class: "hint" },
+      facts.length > 0 && h("span", {}, facts.join(" · ")),
+      turn.request_id && h("code", { title: "The request id in logs and traces" }, turn.request_id)));
+}
+
+/**
+ * A turn writes often, and never twice at once, so its writes share a row.
+ * @param {import("./operator.js").Step[]} saves
+ * @param {number} span
+ */
+function saveRow(saves, span) {
+  return h("li", { class: "step" },
+    h("span", {}, "Save"),
+    h("span", { class: "track" }, ...saves.map((step) => h("i", { title: timing(step), ...place(step, span) }))),
+    h("span", { class: "hint" }, duration(saves.reduce((sum, step) => sum + step.duration_ms, 0))));
+}
+
+/** @param {import("./operator.js").Step} step */
+function timing(step) {
+  return `${duration(step.duration_ms)}, from ${duration(step.start_ms)}`;
+}
+
+/**
+ * @param {import("./operator.js").Step} step
+ * @param {number} span
+ */
+function place(step, span) {
+  return { "--from": step.start_ms / span, "--length": step.duration_ms / span };
 }
 
 /**
@@ -54,11 +81,11 @@ function row(step, span) {
     step.stale && step.outcome !== "cancelled" && "stale, dropped",
   ].filter(Boolean).join(", ");
   const failed = unusual && !refused && !["running", "cancelled", "unknown"].includes(step.outcome);
-  const [from, length] = [step.start_ms / span, step.duration_ms / span];
+  const side = step.duration_ms > span * 0.6 ? "over" : step.start_ms > span - step.start_ms - step.duration_ms ? "before" : "after";
   return h("li", { class: ["step", tool ? "call" : step.kind, step.stale && "stale", refused && "refused", failed && "failed"].filter(Boolean).join(" ") },
     tool ? h("code", { title: [step.server, step.name].filter(Boolean).join(": ") }, step.name) : h("span", {}, STEP_NAMES[step.kind] ?? words(step.kind)),
-    h("span", { class: "track", "--from": from, "--length": length },
-      h("i", { title: `From ${duration(step.start_ms)}` }),
-      remark && h("em", { class: from > 1 - from - length ? "before" : "after" }, words(remark))),
+    h("span", { class: "track", ...place(step, span) },
+      h("i", { title: timing(step) }),
+      remark && h("em", { class: side }, words(remark))),
     h("span", { class: "hint" }, refused ? "not run" : duration(step.duration_ms)));
 }
