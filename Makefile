@@ -3,7 +3,7 @@ GOLANGCI_LINT ?= golangci-lint
 # The race detector needs cgo, which Go turns off where there is no C compiler.
 RACE := $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 
-.PHONY: build test lint bench simulate
+.PHONY: build test lint bench simulate lint-console browser-test
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/ ./cmd/vocerod
@@ -22,3 +22,15 @@ bench:
 SEEDS ?= 10000
 simulate:
 	go test ./e2e/sim -timeout 0 -seeds $(SEEDS) -mutants
+
+# The console's checks need Node.js, and its tests need chromium on PATH.
+node_modules: package-lock.json
+	npm ci --ignore-scripts
+	touch $@
+
+lint-console: node_modules
+	npm run lint
+
+# For example: make browser-test BROWSER_TEST="-run Voice -screenshots /tmp/views"
+browser-test: node_modules
+	go test -tags browser -count=1 ./e2e/browser $(BROWSER_TEST)

@@ -49,7 +49,7 @@ func TestInterrupts(t *testing.T) {
 	p.do("", "press", "Escape")
 	gate.Cancelled()
 	p.sees(".note", "Interrupted")
-	p.sees(".tool", "search", "not awaited")
+	p.sees(".tool", "search", "turn ended first")
 
 	p.say("Tell a story.")
 	p.sees(".message", "Once upon")

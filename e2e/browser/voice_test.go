@@ -150,3 +150,16 @@ func TestCallsThatCannotStart(t *testing.T) {
 	p.sees(".problem", "blocked the microphone")
 	p.misses("#call-bar")
 }
+
+func TestLeavingThePageReportsWhatWasHeard(t *testing.T) {
+	t.Parallel()
+	p, upstream := call(t, "ga")
+	upstream.Hear("How are sales?").Text(longAnswer).Audio(make([]string, 600)...).Done()
+	p.sees("#call-state", "Speaking")
+	p.sees("#backstage .turn", "answered")
+	p.do("", "reload")
+	upstream.Closed()
+	p.do("", "reload") // the first may have read the history before the call's last word
+	p.sees(".message", "How are sales?")
+	harness.Lacks(t, "the history", p.do("#transcript", "textContent").Str, longAnswer)
+}

@@ -69,7 +69,7 @@ func TestWatchShowsWhatIsWrongAndWhy(t *testing.T) {
 
 	p := signIn(t, v, harness.AdminKey)
 	p.click("link", "Watch")
-	p.sees(".server", "reports", "pin drift", "add_note")
+	p.sees(".server", "reports", "Pin drift", "add_note")
 	p.sees("#attention li", "crm has failed", "503")
 	p.sees(".actor", stuck.ID[:8], "calling tool", "waits for get_report")
 	p.sees(`figure[aria-label="Turns"] strong`, "1")

@@ -31,7 +31,7 @@ export class Transcript {
 
   /** @param {{code: string, message: string}} fault */
   problem({ code, message }) {
-    this.#add(h("p", { class: "problem", role: "alert" }, message, " ", code && h("code", {}, code)));
+    this.#add(h("p", { class: "problem", role: "alert" }, message, code && h("code", {}, code)));
   }
 
   /**
@@ -54,7 +54,7 @@ export class Transcript {
 
   /** Marks the calls whose turn ended before they did. */
   cutTools() {
-    for (const { name, chip } of this.#running.splice(0)) chip.replaceChildren(...toolLabel("cross", name, "not awaited"));
+    for (const { name, chip } of this.#running.splice(0)) chip.replaceChildren(...toolLabel("cross", name, "turn ended first"));
   }
 
   /**

@@ -44,6 +44,7 @@ export class VoiceCall {
   #published;
   #response = ""; // the id of the latest one
   #silenced = ""; // the id of one whose audio may still be on its way
+  #leave = () => this.hangUp(); // while it can still say how much was heard
 
   /**
    * Starts a call. Do so in a click's handler: browsers allow sound only then.
@@ -52,6 +53,7 @@ export class VoiceCall {
   constructor(options) {
     this.#options = options;
     this.#publish();
+    addEventListener("pagehide", this.#leave);
     this.#microphone
       .open(RATE, (frame) => this.#record(frame), () => this.hangUp("microphone_lost"))
       .then(() => this.#dial())
@@ -99,6 +101,7 @@ export class VoiceCall {
   hangUp(reason = "hung_up") {
     if (this.#phase === "ended") return;
     this.#silence();
+    removeEventListener("pagehide", this.#leave);
     this.#socket?.close(1000);
     this.#microphone.close();
     this.#speaker.close();
@@ -176,7 +179,9 @@ export class VoiceCall {
   /** Stops the sound and reports how much was played, so that the history keeps only what was heard. */
   #silence() {
     this.#silenced = this.#response;
-    for (const cut of this.#speaker.stop()) {
+    const cuts = this.#speaker.stop();
+    if (this.#socket?.readyState !== WebSocket.OPEN) return;
+    for (const cut of cuts) {
       const item_id = cut.itemId;
       if (cut.playedMs > 0) this.#send({ type: "conversation.item.truncate", item_id, content_index: 0, audio_end_ms: cut.playedMs });
       else this.#send({ type: "conversation.item.delete", item_id }); // a truncate at 0 is an error

@@ -28,7 +28,7 @@ export class Captions {
         return [this.#add(itemId, event.delta, true)];
       case "response.output_audio_transcript.done":
       case "response.output_text.done":
-        return this.#items.get(itemId)?.streamed ? [] : [this.#add(itemId, `${event.transcript ?? event.text} `, false)];
+        return this.#items.get(itemId)?.streamed ? [] : [this.#add(itemId, `${(event.transcript ?? event.text).trim()} `, false)];
       case "response.done":
         return this.#unseen(event.response.output ?? []);
       default:

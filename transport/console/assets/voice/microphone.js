@@ -31,6 +31,7 @@ export class Microphone {
     });
     capture.port.onmessage = (message) => onFrame(message.data);
     this.#context.createMediaStreamSource(stream).connect(capture);
+    this.#context.resume(); // a page that has the microphone may, even if the click is long past
   }
 
   /** @param {boolean} muted silence is still recorded, so that the upstream hears a sentence end */

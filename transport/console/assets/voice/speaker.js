@@ -39,6 +39,7 @@ export class Speaker {
   play(itemId, pcm) {
     if (pcm.length === 0) return;
     const context = this.#context;
+    if (context.state === "suspended") context.resume();
     const buffer = context.createBuffer(1, pcm.length, context.sampleRate);
     buffer.copyToChannel(Float32Array.from(pcm, (sample) => sample / 0x8000), 0);
     const source = new AudioBufferSourceNode(context, { buffer });

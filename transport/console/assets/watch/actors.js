@@ -37,7 +37,7 @@ function row(actor, level, selected) {
     actor.pending_tool && `waits for ${actor.pending_tool}`,
     actor.pid && `pid ${actor.pid}`,
     actor.generation && `generation ${actor.generation}`,
-    actor.mailbox && `${actor.mailbox} in mailbox`,
+    !actor.ended_at && actor.mailbox && `${actor.mailbox} in mailbox`,
     actor.restarts && count(actor.restarts, "restart"),
     actor.ended_at ? `lived ${age(actor.age_ms / 1000)}` : `up ${age(actor.age_ms / 1000)}`,
   ].filter(Boolean);

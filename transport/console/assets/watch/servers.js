@@ -15,8 +15,7 @@ export function serverRow({ name, state, last_error, sessions, tools, drifted = 
     h("div", {},
       h("p", {}, h("strong", {}, name), " ", h("span", { class: "hint" }, `${count(tools, "tool")} · ${count(sessions, "session")}`)),
       last_error && h("p", { class: "cause" }, last_error),
-      drifted.length > 0 && h("p", { class: "cause warn" }, "Changed since pinned: ", h("code", {}, drifted.join(", ")))),
-    drifted.length > 0 && pill("pin_drift", "warn"),
+      drifted.length > 0 && h("p", { class: "cause warn" }, "Pin drift: ", h("code", {}, drifted.join(", ")))),
     pill(state),
     h("button", { id: `operate-${name}`, class: "small", "aria-label": `${label} ${name}`, onclick: () => operate(action) }, label));
 }

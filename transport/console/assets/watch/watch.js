@@ -77,7 +77,9 @@ export class Watch {
 
   /** @param {unknown} error */
   #drawFailure(error) {
-    this.#drawVerdict("bad", "Not live", `${asFault(error).message} What you see is out of date. Trying again…`);
+    const { code, message } = asFault(error);
+    const problem = code === "unauthorized" ? "The server no longer accepts this tab’s key. Reload the page." : `${message} Trying again…`;
+    this.#drawVerdict("bad", "Not live", problem);
   }
 
   /**

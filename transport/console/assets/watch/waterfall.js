@@ -74,13 +74,8 @@ function place(step, span) {
 function row(step, span) {
   const tool = step.kind === "tool";
   const refused = tool && step.verdict !== "allowed";
-  const unusual = !["ok", "succeeded"].includes(step.outcome);
-  const remark = [
-    step.kind === "interrupt" && step.name,
-    refused ? step.verdict : unusual && step.outcome,
-    step.stale && step.outcome !== "cancelled" && "stale, dropped",
-  ].filter(Boolean).join(", ");
-  const failed = unusual && !refused && !["running", "cancelled", "unknown"].includes(step.outcome);
+  const remark = refused ? step.verdict : remarkOn(step);
+  const failed = !refused && !["ok", "succeeded", "running", "cancelled", "unknown"].includes(step.outcome);
   const side = step.duration_ms > span * 0.6 ? "over" : step.start_ms > span - step.start_ms - step.duration_ms ? "before" : "after";
   return h("li", { class: ["step", tool ? "call" : step.kind, step.stale && "stale", refused && "refused", failed && "failed"].filter(Boolean).join(" ") },
     tool ? h("code", { title: [step.server, step.name].filter(Boolean).join(": ") }, step.name) : h("span", {}, STEP_NAMES[step.kind] ?? words(step.kind)),
@@ -88,4 +83,12 @@ function row(step, span) {
       h("i", { title: timing(step) }),
       remark && h("em", { class: side }, words(remark))),
     h("span", { class: "hint" }, refused ? "not run" : duration(step.duration_ms)));
+}
+
+/** @param {import("./operator.js").Step} step */
+function remarkOn({ kind, name, outcome, stale }) {
+  if (kind === "interrupt") return name;
+  if (outcome === "unknown") return "outcome unknown";
+  if (outcome === "ok" || outcome === "succeeded") return stale && "stale, not spoken";
+  return outcome;
 }
