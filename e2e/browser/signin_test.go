@@ -33,6 +33,11 @@ func TestDemoOpensReadyAsEitherCaller(t *testing.T) {
 	p.look("demo")
 	p.click("button", "Approve")
 	p.sees(".message", "now shared with finance")
+
+	p.click("button", "Switch between light and dark")
+	p.do("", "reload")
+	p.sees(".message", "now shared with finance")
+	harness.Equal(t, "colours", p.do("", "evaluate", "getComputedStyle(document.body).colorScheme").Str, "dark")
 }
 
 func TestServeAsksForAKey(t *testing.T) {

@@ -100,13 +100,10 @@ func TestViewerPagesByKeyboardAndCannotAct(t *testing.T) {
 	p.misses(".actor", oldest.ID[:8])
 	p.do("#next", "press", "Enter")
 
-	// Focus stays on a row although the row is redrawn as it ages.
-	link := "#conversation-" + oldest.ID
-	p.do(link, "focus")
-	row := p.do(".actor:has("+link+")", "textContent").Str
-	p.misses(".actor", row)
-	p.do("", "press", "Enter")
+	// Focus stays with a conversation although choosing it draws its row anew.
+	p.do("#conversation-"+oldest.ID, "press", "Enter")
 	p.sees("#timeline-id", oldest.ID)
+	p.sees(".actor[aria-current] a:focus", oldest.ID[:8])
 
 	p.click("button", "Stop reports")
 	p.sees("#action-problem", "may not")

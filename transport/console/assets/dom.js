@@ -65,20 +65,29 @@ export function tell(element, message) {
 }
 
 /**
- * Replaces only the children that differ, so that a live view keeps the reader's
- * selection. Focus moves to the element with the same id.
+ * Replaces only the nodes that differ, so that a live view loses no selection and
+ * no click. Focus moves to the element with the same id.
  * @param {Element} parent
- * @param {Element[]} children
+ * @param {Element[]} children whose listeners must follow from their attributes
  */
 export function update(parent, children) {
   const focused = document.activeElement;
-  children.forEach((child, i) => {
-    const old = parent.children[i];
-    if (!old) parent.append(child);
-    else if (!old.isEqualNode(child)) old.replaceWith(child);
-  });
-  while (parent.children.length > children.length) parent.lastElementChild?.remove();
+  patch(parent, children);
   if (focused?.id && !focused.isConnected) document.getElementById(focused.id)?.focus({ preventScroll: true });
+}
+
+/**
+ * @param {Node} parent
+ * @param {Node[]} children
+ */
+function patch(parent, children) {
+  children.forEach((child, i) => {
+    const old = parent.childNodes[i];
+    if (!old) parent.appendChild(child);
+    else if (old.cloneNode().isEqualNode(child.cloneNode())) patch(old, [...child.childNodes]);
+    else old.replaceWith(child);
+  });
+  while (parent.childNodes.length > children.length) parent.lastChild?.remove();
 }
 
 /**

@@ -39,7 +39,7 @@ function waterfall(turn) {
     h("ol", {}, ...steps.filter(({ kind }) => kind !== "save").map((step) => row(step, span)), saves.length > 0 && saveRow(saves, span)),
     h("footer", { class: "hint" },
       facts.length > 0 && h("span", {}, facts.join(" · ")),
-      turn.request_id && h("code", { title: "The request id in logs and traces" }, turn.request_id)));
+      turn.request_id && h("span", { class: "request", title: "Its id in logs and traces" }, "request ", h("code", {}, turn.request_id))));
 }
 
 /**
