@@ -66,7 +66,8 @@ func TestAFailureMidStreamIsAnEvent(t *testing.T) {
 		d.model.Script(fake.Reply{Text: []string{"Sales are"}, Cut: true})
 		r, events := d.stream(asking)
 		d.has(r, "message incomplete Sales are")
-		Equal(d.t, "end", []string{events[len(events)-1], string(r.Status), string(r.Error.Code)}, []string{"failed", "failed", "model_error"})
+		Equal(d.t, "end", []string{events[len(events)-1], string(r.Status), string(r.Error.Code)}, []string{"failed", "failed", "server_error"})
+		Contains(d.t, "the message", r.Error.Message, "model_error: ")
 	})
 }
 

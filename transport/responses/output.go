@@ -155,10 +155,10 @@ func (o *output) abandon(fault *messages.Fault) []byte {
 	if fault == errHungUp {
 		return o.body("cancelled", "null", "null")
 	}
-	return o.body("failed", encode(fault), "null")
+	return o.body("failed", encode(failure(fault)), "null")
 }
 
-func (o *output) body(status, failure, incomplete string) []byte {
+func (o *output) body(status, cause, incomplete string) []byte {
 	u, items, completed := o.spent.Usage, strings.Join(o.items, ","), "null"
 	if status == "completed" {
 		completed = strconv.FormatInt(time.Now().Unix(), 10)
@@ -166,7 +166,7 @@ func (o *output) body(status, failure, incomplete string) []byte {
 	return fmt.Appendf(make([]byte, 0, len(o.head)+len(items)+512),
 		`%s,"status":"%s","completed_at":%s,"error":%s,"incomplete_details":%s,"usage":{"input_tokens":%d,"input_tokens_details":{"cached_tokens":%d,"cache_write_tokens":%d},`+
 			`"output_tokens":%d,"output_tokens_details":{"reasoning_tokens":%d},"total_tokens":%d},"output":[%s]}`,
-		o.head, status, completed, failure, incomplete, u.Input, u.Cached, u.CacheWritten, u.Output, u.Reasoning, u.Input+u.Output, items)
+		o.head, status, completed, cause, incomplete, u.Input, u.Cached, u.CacheWritten, u.Output, u.Reasoning, u.Input+u.Output, items)
 }
 
 // send ends the response.

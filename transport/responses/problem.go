@@ -63,6 +63,19 @@ func (a *API) fault(err error) *messages.Fault {
 	return fault
 }
 
+// failure is the error of a failed response. Typed clients know only OpenAI's
+// few codes there, so ours leads the message.
+func failure(fault *messages.Fault) object {
+	code := "server_error"
+	switch web.Status(fault.Code) {
+	case http.StatusTooManyRequests:
+		code = "rate_limit_exceeded"
+	case http.StatusBadRequest, http.StatusRequestEntityTooLarge:
+		code = "invalid_prompt"
+	}
+	return object{"code": code, "message": string(fault.Code) + ": " + fault.Message}
+}
+
 // forbidRetry stops OpenAI's clients from sending a request again by themselves.
 func forbidRetry(w http.ResponseWriter) { w.Header().Set("X-Should-Retry", "false") }
 

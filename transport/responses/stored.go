@@ -48,7 +48,7 @@ func (a *API) get(w http.ResponseWriter, r *http.Request, caller messages.Caller
 	age := time.Since(time.Unix(gjson.GetBytes(body, "created_at").Int(), 0))
 	if age > a.TurnTimeout+storeTimeout && gjson.GetBytes(body, "status").Str == "in_progress" {
 		body, _ = sjson.SetBytes(body, "status", "failed") // only a bad path fails
-		body, _ = sjson.SetBytes(body, "error", errCutShort)
+		body, _ = sjson.SetBytes(body, "error", failure(errCutShort))
 	}
 	web.WriteRawJSON(w, http.StatusOK, body)
 	return nil
