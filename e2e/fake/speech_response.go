@@ -166,7 +166,7 @@ func (r *Response) closeMessage(status string) {
 		r.emit("response.output_audio_transcript.done", r.ItemID, object{"transcript": r.transcript})
 	}
 	if r.framed() {
-		r.emit("response.content_part.done", r.ItemID, object{"part": part})
+		r.emit("response.content_part.done", r.ItemID, object{"part": object{"type": "audio", "transcript": r.transcript}})
 	}
 	r.message["content"] = []object{part}
 	if status != "completed" {

@@ -131,7 +131,9 @@ func (s *Session) Transcribe(itemID, transcript string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.items = append(s.items, gjson.Parse(encode(spokenItem(itemID, transcript))))
-	s.emit("conversation.item.input_audio_transcription.completed", object{"item_id": itemID, "content_index": 0, "transcript": transcript})
+	s.emit("conversation.item.input_audio_transcription.completed", object{
+		"item_id": itemID, "content_index": 0, "transcript": transcript, "usage": object{"type": "duration", "seconds": 1},
+	})
 }
 
 func spokenItem(id string, transcript any) object {
