@@ -63,7 +63,10 @@ func (t *target) respond(ctx context.Context, fields, want string) error {
 	if bytes.HasPrefix(body, []byte("{")) {
 		got.WriteString(gjson.GetBytes(body, "output.0.content.0.text").Str)
 	} else {
-		for event := range sse.Read(bytes.NewReader(body), nil) { // a broken stream shows as the wrong text
+		for event, err := range sse.Read(bytes.NewReader(body), nil) {
+			if err != nil {
+				return err
+			}
 			if gjson.Get(event.Data, "type").Str == "response.output_text.delta" {
 				got.WriteString(gjson.Get(event.Data, "delta").Str)
 			}

@@ -81,7 +81,7 @@ func newClient(cfg config.Model) (*client, error) {
 		return nil, errors.New("base_url is not an absolute URL")
 	}
 	c := &client{base: base, header: http.Header{"Content-Type": {"application/json"}, "User-Agent": {"vocerod"}}}
-	c.vendor, c.model = strings.TrimSuffix(string(cfg.Provider), "-responses"), cfg.Model
+	c.vendor, c.model = strings.TrimSuffix(cfg.Provider, "-responses"), cfg.Model
 	keyHeader, keyPrefix := "Authorization", "Bearer "
 	switch cfg.Provider {
 	case config.OpenAI:
@@ -150,7 +150,7 @@ func (c *client) attempt(ctx context.Context, body []byte, d *draft) (Reply, err
 	if err != nil {
 		return Reply{}, err
 	}
-	defer resp.Body.Close() //nolint:errcheck // only read
+	defer resp.Body.Close()
 	if resp.StatusCode != http.StatusOK {
 		return Reply{}, c.refusal(resp)
 	}

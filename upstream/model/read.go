@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
 	"github.com/tmaxmax/go-sse"
 )
@@ -20,7 +21,7 @@ func readStream(body io.Reader, dec decoder, d *draft) error {
 			return fmt.Errorf("its stream was cut short: %w", err)
 		case event.Data == "", event.Data == "[DONE]":
 			continue
-		case !gjson.Valid(event.Data):
+		case !validJSON(event.Data):
 			return errors.New("its stream has an event that is not JSON")
 		}
 		if err := cmp.Or(dec.event(gjson.Parse(event.Data)), d.overflow()); err != nil || d.ended {
@@ -39,7 +40,7 @@ func readWhole(body io.Reader, dec decoder, d *draft) error {
 		return fmt.Errorf("its answer was cut short: %w", err)
 	}
 	text := string(data)
-	if !gjson.Valid(text) {
+	if !validJSON(text) {
 		return errors.New("its answer is not JSON")
 	}
 	if err := cmp.Or(dec.whole(gjson.Parse(text)), d.overflow()); err != nil {
@@ -49,6 +50,16 @@ func readWhole(body io.Reader, dec decoder, d *draft) error {
 		return errors.New("its answer holds no reply; check provider and base_url")
 	}
 	return nil
+}
+
+// validJSON refuses nesting past maxNesting, which would overflow gjson's stack.
+// Text that is too short to nest so deep takes the quicker check.
+func validJSON(text string) bool {
+	const maxNesting = 10_000 // jsontext's
+	if len(text) <= maxNesting {
+		return gjson.Valid(text)
+	}
+	return jsontext.Value(text).IsValid(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 }
 
 // explain finds the message in any server's error body.
