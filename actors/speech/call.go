@@ -11,7 +11,6 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
-	"errors"
 	"sync"
 	"time"
 
@@ -35,7 +34,8 @@ type Switchboard struct {
 	MaxCall time.Duration
 	Log     zerolog.Logger
 
-	calls sync.Map // of *tree.Node
+	lookout lookout
+	calls   sync.Map // of *tree.Node
 }
 
 // hangUpTimeout bounds the wait for calls to end.
@@ -60,7 +60,7 @@ func (s *Switchboard) HangUp() {
 // takes an unknown event for an error, and so is told nothing of running tools.
 func (s *Switchboard) Serve(conn *websocket.Conn, visit *directory.Visit, strict bool) {
 	id := rand.Text()[:10]
-	c := &call{visit: visit, client: newSocket(conn), strict: strict, started: make(chan struct{})}
+	c := &call{lookout: &s.lookout, visit: visit, client: newSocket(conn), strict: strict, started: make(chan struct{})}
 	visit.Listener = c
 	defaults, _ := json.Marshal(s.Config.Session) // it was read from YAML, with keys that are strings
 
@@ -77,13 +77,14 @@ func (s *Switchboard) Serve(conn *websocket.Conn, visit *directory.Visit, strict
 
 	// Until the first upstream is ready, the client's frames wait in its socket.
 	<-c.started
-	c.node.Go(c.readClient)
+	c.node.Do(s.lookout.watch(c, c.client).run)
 	<-c.node.Stopped()
 	<-c.client.closed
 }
 
 // A call is the part of a voice call that frames go through.
 type call struct {
+	lookout *lookout
 	client  *socket
 	strict  bool
 	started chan struct{}
@@ -99,9 +100,8 @@ type call struct {
 	moments  moments
 }
 
-// step runs a step of the relay, unless the call is over. It returns the upstream
-// socket as it is afterwards.
-func (c *call) step(step func(*relay.Relay)) *socket {
+// step runs a step of the relay, unless the call is over.
+func (c *call) step(step func(*relay.Relay)) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if !c.over {
@@ -111,7 +111,6 @@ func (c *call) step(step func(*relay.Relay)) *socket {
 		c.isOpen = true
 		close(c.started)
 	}
-	return c.upstream
 }
 
 // Tell implements [messages.Listener]. The call is silent by the time that the
@@ -131,37 +130,11 @@ func (c *call) Tell(output messages.Output) {
 	})
 }
 
-// readClient returns the message for the actor when there is no more to read.
-func (c *call) readClient() any {
-	for {
-		frame, err := c.client.read()
-		switch {
-		case errors.Is(err, websocket.ErrMessageTooBig):
-			return frameTooBig
-		case err != nil:
-			return hungUp
-		}
-		c.awaitRoom(c.step(func(r *relay.Relay) { r.FromClient(frame) }))
-	}
-}
-
-// readUpstream returns the message for the actor when there is no more to read.
-func (c *call) readUpstream(upstream *socket) any {
-	for {
-		frame, err := upstream.read()
-		if err != nil {
-			return lost{upstream, realtime.CloseCause(err)}
-		}
-		c.awaitRoom(c.step(func(r *relay.Relay) {
-			if c.upstream == upstream {
-				r.FromUpstream(frame)
-			}
-		}))
-	}
-}
-
 // awaitRoom holds a reader back while a socket that it fills is full.
-func (c *call) awaitRoom(upstream *socket) {
+func (c *call) awaitRoom() {
+	c.mu.Lock()
+	upstream := c.upstream
+	c.mu.Unlock()
 	if !c.client.awaitRoom() {
 		c.node.Send(clientStuck)
 	}

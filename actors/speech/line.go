@@ -148,7 +148,7 @@ func (l *line) dialed(d dialed) {
 			l.call.upstream = upstream
 			r.Connected(d.endpoint.ToolCalling == config.Marker)
 		})
-		l.node.Go(func() any { return l.call.readUpstream(upstream) })
+		l.node.Go(l.board.lookout.watch(l.call, upstream).run)
 	}
 }
 

@@ -45,21 +45,18 @@ func newSocket(conn *websocket.Conn) *socket {
 	return &socket{conn: conn, closed: make(chan struct{})}
 }
 
-var readBuffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
-
-// read returns the next frame. Closing the socket ends the wait: a context would
-// cost several allocations for each frame.
-func (s *socket) read() (realtime.Frame, error) {
+// read returns the next frame, in one of [readBuffers]. Closing the socket ends
+// the wait: a context would cost several allocations for each frame.
+func (s *socket) read() (data *bytes.Buffer, binary bool, err error) {
 	kind, reader, err := s.conn.Reader(context.Background())
 	if err != nil {
-		return realtime.Frame{}, err
+		return nil, false, err
 	}
-	buffer := readBuffers.Get().(*bytes.Buffer)
-	defer readBuffers.Put(buffer)
-	buffer.Reset()
-	_, err = buffer.ReadFrom(reader)
+	data = readBuffers.Get().(*bytes.Buffer)
+	data.Reset()
+	_, err = data.ReadFrom(reader)
 	s.reads.Add(1)
-	return realtime.Frame{Data: bytes.Clone(buffer.Bytes()), Binary: kind == websocket.MessageBinary}, err
+	return data, kind == websocket.MessageBinary, err
 }
 
 func (s *socket) send(frame realtime.Frame) {
@@ -79,6 +76,17 @@ func (s *socket) startWriting() {
 	}
 }
 
+// hold makes the caller the socket's writer, if it has none. The caller must then
+// call write, and the frames sent meanwhile wait for that.
+func (s *socket) hold() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	free := !s.writing && s.last == nil
+	s.writing = s.writing || free
+	return free
+}
+
+// write empties the queue.
 func (s *socket) write() {
 	for {
 		frame, ok, last := s.pop()

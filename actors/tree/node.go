@@ -91,17 +91,18 @@ func (n *Node) Status() Status {
 // Go runs slow work outside the mailbox and sends the actor what it returns,
 // unless that is nil. A panic in the work restarts the actor, as one of its own
 // would.
-func (n *Node) Go(work func() any) {
-	go func() {
-		defer func() {
-			if cause := recover(); cause != nil {
-				n.Send(crash{cause, debug.Stack()})
-			}
-		}()
-		if result := work(); result != nil {
-			n.Send(result)
+func (n *Node) Go(work func() any) { go n.Do(work) }
+
+// Do is [Node.Go] on the caller's goroutine.
+func (n *Node) Do(work func() any) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			n.Send(crash{cause, debug.Stack()})
 		}
 	}()
+	if result := work(); result != nil {
+		n.Send(result)
+	}
 }
 
 type crash struct {

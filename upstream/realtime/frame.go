@@ -8,7 +8,7 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-// A Frame is one websocket message. Its data never changes.
+// A Frame is one websocket message. Nobody changes its data while it is in use.
 type Frame struct {
 	Data   []byte
 	Binary bool
@@ -59,6 +59,12 @@ func (f Frame) Event() Event {
 		e.Type = ga
 	}
 	return e
+}
+
+// IsAudio reports whether the frame is a piece of sound, from either side.
+func (f Frame) IsAudio() bool {
+	kind := f.Event().Type
+	return f.Binary || kind == "input_audio_buffer.append" || kind == "response.output_audio.delta"
 }
 
 // ItemText returns the words of a message item, written or spoken.

@@ -1,6 +1,7 @@
 package relay
 
 import (
+	"bytes"
 	"slices"
 
 	"github.com/vocerod/vocerod/upstream/realtime"
@@ -19,6 +20,7 @@ type backlog struct {
 }
 
 func (b *backlog) add(frame realtime.Frame) {
+	frame.Data = bytes.Clone(frame.Data) // audio is only lent
 	b.frames = append(b.frames, frame)
 	b.bytes += len(frame.Data) + frameOverhead
 }
@@ -33,7 +35,7 @@ func (b *backlog) take() []realtime.Frame {
 // false if there is no room even so.
 func (b *backlog) keep(frame realtime.Frame) bool {
 	for b.bytes+len(frame.Data) > maxBacklog {
-		i := slices.IndexFunc(b.frames, isAudio)
+		i := slices.IndexFunc(b.frames, realtime.Frame.IsAudio)
 		if i < 0 || len(frame.Data) > maxBacklog {
 			return false
 		}
@@ -43,8 +45,6 @@ func (b *backlog) keep(frame realtime.Frame) bool {
 	b.add(frame)
 	return true
 }
-
-func isAudio(frame realtime.Frame) bool { return frame.Binary || frame.Event().Type == appendAudio }
 
 // remove drops the events of one type.
 func (b *backlog) remove(eventType string) {

@@ -13,8 +13,6 @@ import (
 	"github.com/vocerod/vocerod/upstream/realtime"
 )
 
-const appendAudio = "input_audio_buffer.append"
-
 // A client's events that make work for the conversation are limited in size and
 // rate, which bounds that actor's mailbox.
 const (

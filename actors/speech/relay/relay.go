@@ -34,7 +34,8 @@ type Ports interface {
 	Wake(after time.Duration)
 }
 
-// A Relay is the state of one call. It is not safe for concurrent use.
+// A Relay is the state of one call. It is not safe for concurrent use. It may
+// pass on a frame of audio as it is, but keeps only a copy.
 type Relay struct {
 	ports Ports
 	// idPrefix keeps this call's ids apart from those of the conversation's others.
