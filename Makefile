@@ -3,7 +3,7 @@ GOLANGCI_LINT ?= golangci-lint
 # The race detector needs cgo, which Go turns off where there is no C compiler.
 RACE := $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 
-.PHONY: build test lint bench simulate lint-console browser-test
+.PHONY: build test lint bench simulate lint-console browser-test interop
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/ ./cmd/vocerod
@@ -22,6 +22,11 @@ bench:
 SEEDS ?= 10000
 simulate:
 	go test ./e2e/sim -timeout 0 -seeds $(SEEDS) -mutants
+
+# Needs Python 3.11 or newer, and git. For example: make interop INTEROP="-run Conformance -v"
+interop:
+	e2e/interop/install.sh
+	go test -tags interop -count=1 ./e2e/interop $(INTEROP)
 
 # The console's checks need Node.js, and its tests need chromium on PATH.
 node_modules: package-lock.json
