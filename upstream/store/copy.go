@@ -19,31 +19,33 @@ var tables = []string{"conversations", "journal", "responses", "approvals"}
 
 // Backup copies the SQLite store in dir, as of one moment, to a new directory
 // that can serve as a data_dir. The store may be in use.
-func Backup(ctx context.Context, dir, to string) (err error) {
+func Backup(ctx context.Context, dir, to string) error {
 	path, err := existingDatabase(dir)
 	if err != nil {
 		return err
 	}
-	if err := os.Mkdir(to, 0o700); err != nil {
-		return err
+	to = filepath.Clean(to)
+	if _, err := os.Lstat(to); err == nil {
+		return fmt.Errorf("%s exists; name a new directory", to)
 	}
-	defer func() {
-		if err != nil {
-			_ = os.RemoveAll(to) // half a backup must not pass for one
-		}
-	}()
-	db, err := openPool(path, "_pragma=busy_timeout(5000)&_pragma=synchronous(FULL)", 1)
+	// Half a backup must not pass for one, even after a crash.
+	draft, err := os.MkdirTemp(filepath.Dir(to), filepath.Base(to)+".partial-")
 	if err != nil {
 		return err
 	}
-	defer db.Close()
-	copied := filepath.Join(to, databaseFile)
-	if err := os.WriteFile(copied, nil, 0o600); err != nil {
+	defer os.RemoveAll(draft)
+	if err := copyKey(dir, draft); err != nil {
 		return err
 	}
-	if _, err := db.ExecContext(ctx, `VACUUM INTO $1`, copied); err != nil {
-		return err
+	if err := copyDatabase(ctx, path, filepath.Join(draft, databaseFile)); err != nil {
+		return fmt.Errorf("copy %s: %w", path, err)
 	}
+	syncDir(draft)
+	defer syncDir(filepath.Dir(to))
+	return os.Rename(draft, to)
+}
+
+func copyKey(dir, to string) error {
 	key, err := os.ReadFile(filepath.Join(dir, keyFile))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil // it is in the config
@@ -52,6 +54,19 @@ func Backup(ctx context.Context, dir, to string) (err error) {
 		return err
 	}
 	return writeWhole(filepath.Join(to, keyFile), key)
+}
+
+func copyDatabase(ctx context.Context, path, to string) error {
+	db, err := openPool(path, "_pragma=busy_timeout(5000)&_pragma=synchronous(FULL)", 1)
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	if err := os.WriteFile(to, nil, 0o600); err != nil {
+		return err
+	}
+	_, err = db.ExecContext(ctx, `VACUUM INTO $1`, to)
+	return err
 }
 
 // Move copies the SQLite store in dir, which must not be in use, into an empty

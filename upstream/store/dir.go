@@ -74,3 +74,11 @@ func writeWhole(path string, data []byte) error {
 	}
 	return os.Rename(draft.Name(), path)
 }
+
+// syncDir puts the names in a directory on disk, on the systems that can.
+func syncDir(path string) {
+	if dir, err := os.Open(path); err == nil {
+		_ = dir.Sync()
+		_ = dir.Close()
+	}
+}

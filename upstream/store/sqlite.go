@@ -20,6 +20,8 @@ const (
 	databaseFile   = "vocero.db"
 	maxReaders     = 4
 	sqlitePatience = 30 * time.Second
+	lockPatience   = 5 * time.Second // as in the options below
+	scrubPatience  = time.Second
 
 	writerOptions = "_pragma=busy_timeout(5000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=secure_delete(ON)&_txlock=immediate"
 	readerOptions = "_pragma=busy_timeout(5000)&_pragma=query_only(ON)"
@@ -44,6 +46,7 @@ type sqlite struct {
 	reads, writes *sql.DB
 	prepared      map[string]*sql.Stmt // on writes
 	unlock        func() error
+	scrubOwed     bool
 }
 
 func (db *sqlite) open(ctx context.Context, path string, key messages.Secret) (*sqlStore, error) {
@@ -81,6 +84,9 @@ func openPool(path, options string, conns int) (*sql.DB, error) {
 }
 
 func (db *sqlite) commit(statements []*statement) error {
+	if db.scrubOwed {
+		_ = db.scrub() // it stays owed
+	}
 	if len(statements) == 0 {
 		return nil
 	}
@@ -129,16 +135,28 @@ func (db *sqlite) run(s *statement) (err error) {
 	return err
 }
 
-// scrub empties the write-ahead log, which holds pages as they were before a delete.
+// scrub empties the write-ahead log, which holds pages as they were before a
+// delete. A long read such as a backup prevents that, and no write moves while
+// this waits. So it waits once, briefly, and each later commit tries again.
 func (db *sqlite) scrub() error {
-	var busy, logged, moved int
-	if err := db.writes.QueryRow(`PRAGMA wal_checkpoint(TRUNCATE)`).Scan(&busy, &logged, &moved); err != nil {
+	wait := scrubPatience
+	if db.scrubOwed {
+		wait = 0
+	}
+	var logged, moved int
+	err := db.waitForLocks(wait)
+	if err == nil {
+		err = db.writes.QueryRow(`PRAGMA wal_checkpoint(TRUNCATE)`).Scan(&db.scrubOwed, &logged, &moved)
+	}
+	if err := errors.Join(err, db.waitForLocks(lockPatience)); err != nil {
 		return fmt.Errorf("empty the write-ahead log: %w", err)
 	}
-	if busy != 0 {
-		return errors.New("empty the write-ahead log: another program is reading the database")
-	}
 	return nil
+}
+
+func (db *sqlite) waitForLocks(wait time.Duration) error {
+	_, err := db.writes.Exec(fmt.Sprint("PRAGMA busy_timeout = ", wait.Milliseconds()))
+	return err
 }
 
 func (db *sqlite) close() error {

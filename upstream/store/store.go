@@ -41,7 +41,7 @@ type Store interface {
 	// Revoke erases a conversation's proofs and its caller's token.
 	Revoke(ctx context.Context, id string) error
 	// Delete erases conversations and their journals, leaving nothing readable
-	// in the store's files. An unknown id is no error.
+	// in the store's files once any backup has ended. An unknown id is no error.
 	Delete(ctx context.Context, ids ...string) error
 
 	// Touch notes a use, unless a later one is known. It returns at once.
