@@ -5,6 +5,8 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"io/fs"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -22,9 +24,15 @@ const (
 	postgresPatience = 4 * time.Second
 	// migrationLock is the advisory lock that nodes starting together queue on.
 	migrationLock = 0x766f6365726f // "vocero"
+	// readOnly is the SQLSTATE of a write to a primary that has been demoted.
+	readOnly = "25006"
 )
 
-var errPostgresURL = errors.New("store.url is not a PostgreSQL URL") // and may hold a password
+// These quote nothing of the URL, which may hold a password.
+var (
+	errPostgresURL = errors.New("store.url is not a PostgreSQL URL; check its host, port and parameters")
+	errUnescaped   = errors.New("store.url has a stray @ or /; in a password or parameter, write them as %40 and %2F")
+)
 
 // OpenPostgres opens the store in a database that many nodes may share.
 func OpenPostgres(ctx context.Context, url, key messages.Secret) (Store, error) {
@@ -53,10 +61,26 @@ type postgres struct {
 	sql  *sql.DB // the same pool, for the code that SQLite shares
 }
 
-func connect(ctx context.Context, url messages.Secret) (*postgres, error) {
+func parseURL(url messages.Secret) (*pgxpool.Config, error) {
+	// The rest of such a password would pass for a host or database, which errors name.
+	_, rest, _ := strings.Cut(url.Reveal(), "://")
+	if strings.LastIndex(rest, "@") > strings.IndexAny(rest, "@/") {
+		return nil, errUnescaped
+	}
 	cfg, err := pgxpool.ParseConfig(url.Reveal())
+	if file, ok := errors.AsType[*fs.PathError](err); ok {
+		return nil, fmt.Errorf("store.url: %w", file)
+	}
 	if err != nil {
 		return nil, errPostgresURL
+	}
+	return cfg, nil
+}
+
+func connect(ctx context.Context, url messages.Secret) (*postgres, error) {
+	cfg, err := parseURL(url)
+	if err != nil {
+		return nil, err
 	}
 	if cfg.ConnConfig.ConnectTimeout == 0 {
 		cfg.ConnConfig.ConnectTimeout = postgresPatience
@@ -69,7 +93,13 @@ func connect(ctx context.Context, url messages.Secret) (*postgres, error) {
 }
 
 func (db *postgres) open(ctx context.Context, key messages.Secret) (*sqlStore, error) {
-	err := pgx.BeginFunc(ctx, db.pool, func(lock pgx.Tx) error {
+	// Not one of the pool's, which may have only the one that migrates.
+	locker, err := pgx.ConnectConfig(ctx, db.pool.Config().ConnConfig)
+	if err != nil {
+		return nil, err
+	}
+	defer locker.Close(ctx)
+	err = pgx.BeginFunc(ctx, locker, func(lock pgx.Tx) error {
 		if _, err := lock.Exec(ctx, `SELECT pg_advisory_xact_lock($1)`, migrationLock); err != nil {
 			return err
 		}
@@ -103,11 +133,11 @@ func (db *postgres) commit(statements []*statement) error {
 	ctx, cancel := context.WithTimeout(context.Background(), postgresPatience)
 	defer cancel()
 	err := db.pool.SendBatch(ctx, &batch).Close()
-	if failure, ok := errors.AsType[*pgconn.PgError](err); ok && failure.SeverityUnlocalized == "ERROR" {
+	if failure, ok := errors.AsType[*pgconn.PgError](err); ok && failure.SeverityUnlocalized == "ERROR" && failure.Code != readOnly {
 		return rejection{err}
 	}
 	if err != nil {
-		db.pool.Reset() // if the server has restarted, the other connections are dead too
+		db.pool.Reset() // after a restart or a failover, the other connections are no better
 	}
 	return err
 }

@@ -104,3 +104,17 @@ func TestPostgresOutage(t *testing.T) {
 	_, journal := claim(t, s, "a")
 	equal(t, journal, said("before"))
 }
+
+func TestABadURLIsExplainedWithoutItsPassword(t *testing.T) {
+	t.Parallel()
+	for url, cause := range map[messages.Secret]string{
+		"postgres://vocero:a@hush@127.0.0.1/vocero":                                         "%40",
+		"postgres://vocero:12/hush@127.0.0.1/vocero":                                        "%2F",
+		"postgres://vocero:hush@127.0.0.1/vocero?sslmode=never":                             "parameters",
+		"postgres://vocero:hush@127.0.0.1/vocero?sslmode=verify-full&sslrootcert=/none.crt": "/none.crt",
+	} {
+		_, err := parseURL(url)
+		wantMention(t, err, cause)
+		equal(t, strings.Contains(err.Error(), "hush"), false)
+	}
+}

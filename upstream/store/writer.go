@@ -149,6 +149,12 @@ func (w *writer) flush(writes []*write) {
 		}
 		return
 	}
+	if errors.Is(err, context.DeadlineExceeded) {
+		// Behind a hung database, each batch in the queue would wait as long again.
+		for range len(w.queue) {
+			(<-w.queue).done(err)
+		}
+	}
 	var erasures []*write
 	for _, wr := range writes {
 		switch {

@@ -1,0 +1,27 @@
+package store
+
+import (
+	"context"
+	"testing"
+	"testing/synctest"
+	"time"
+)
+
+type hungDatabase struct{ committer }
+
+func (hungDatabase) commit([]*statement) error {
+	time.Sleep(postgresPatience)
+	return context.DeadlineExceeded
+}
+
+func TestAQueueBehindAHungDatabaseWaitsOnce(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		w, start := startWriter(hungDatabase{}), time.Now()
+		defer w.close()
+		for range 4 * maxBatch {
+			w.submit(&write{done: func(error) {}})
+		}
+		wantErr(t, w.await(t.Context(), &write{}), context.DeadlineExceeded)
+		equal(t, time.Since(start), postgresPatience)
+	})
+}
