@@ -50,6 +50,9 @@ func (f *Fault) Error() string { return f.Message }
 // is one value so that nobody can tell which it was.
 var ErrNoAccess = Faultf(CodeUnauthorized, "no such conversation, or no proof that it is yours")
 
+// ErrStore stands in for any failure of the store.
+var ErrStore = Faultf(CodeUnavailable, "the store is unavailable; try again")
+
 // ErrInternal stands in for an error that is not safe to show.
 var ErrInternal = Faultf(CodeInternal, "internal error; the server's log has the cause")
 

@@ -52,7 +52,7 @@ func (x *exchange) spendApprovals(ctx context.Context) error {
 		case errors.Is(err, store.ErrNotFound):
 			continue
 		case err != nil:
-			return err
+			return x.storeFault(err)
 		}
 		x.spent = append(x.spent, approval)
 		call.Server, call.Tool = approval.Server, approval.Tool // whatever the input called it

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"math"
 	"net/http"
@@ -111,10 +110,12 @@ func (x *exchange) readChain(ctx context.Context) ([]store.Link, error) {
 	switch {
 	case errors.Is(err, store.ErrNotFound):
 		return nil, &problem{errNoResponse, param, "previous_response_not_found"}
-	case err == nil && !whole && x.request.Truncation == "disabled":
+	case err != nil:
+		return nil, x.storeFault(err)
+	case !whole && x.request.Truncation == "disabled":
 		return nil, invalid(param, "ends a chain of more than %d responses or %d MiB; set truncation to auto", store.MaxChainLinks, store.MaxChainBytes>>20)
 	}
-	return chain, err
+	return chain, nil
 }
 
 // run takes the turn, and renders its outputs up to the last.
@@ -195,11 +196,11 @@ func (x *exchange) terms() messages.Resume {
 // succeed tells the client nothing that is not yet on disk.
 func (x *exchange) succeed(ctx context.Context) error {
 	if err := x.grantApprovals(ctx, x.out.waiting); err != nil {
-		return fmt.Errorf("store the approvals: %w", err)
+		return x.storeFault(err)
 	}
 	status, body := x.out.complete()
 	if err := x.journal.finish(ctx, body, true); err != nil {
-		return fmt.Errorf("store the response: %w", err)
+		return x.storeFault(err)
 	}
 	x.out.send(status, body)
 	return nil

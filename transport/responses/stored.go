@@ -2,6 +2,7 @@ package responses
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"net/http"
@@ -29,11 +30,15 @@ var (
 	errCutShort   = messages.Faultf(messages.CodeUnavailable, "the server stopped during a tool call; go on from this response to tell the model")
 )
 
-func orNoResponse(err error) error {
+// storeFault returns what a client is told of the store's error, and logs the cause.
+func (a *API) storeFault(err error) error {
 	if errors.Is(err, store.ErrNotFound) {
 		return errNoResponse
 	}
-	return err
+	if !errors.Is(err, context.Canceled) {
+		a.Log.Error().Err(err).Str("route", "/v1/responses").Msg("store_failed")
+	}
+	return messages.ErrStore
 }
 
 func (a *API) get(w http.ResponseWriter, r *http.Request, caller messages.Caller) error {
@@ -42,7 +47,7 @@ func (a *API) get(w http.ResponseWriter, r *http.Request, caller messages.Caller
 	}
 	response, err := a.Store.FindResponse(r.Context(), caller.Principal, r.PathValue("id"))
 	if err != nil {
-		return orNoResponse(err)
+		return a.storeFault(err)
 	}
 	body := response.Body
 	age := time.Since(time.Unix(gjson.GetBytes(body, "created_at").Int(), 0))
@@ -57,7 +62,7 @@ func (a *API) get(w http.ResponseWriter, r *http.Request, caller messages.Caller
 func (a *API) delete(w http.ResponseWriter, r *http.Request, caller messages.Caller) error {
 	id := r.PathValue("id")
 	if err := a.Store.DeleteResponse(r.Context(), caller.Principal, id); err != nil {
-		return orNoResponse(err)
+		return a.storeFault(err)
 	}
 	web.WriteJSON(w, http.StatusOK, object{"id": id, "object": "response", "deleted": true})
 	return nil
@@ -71,7 +76,7 @@ func (a *API) listInput(w http.ResponseWriter, r *http.Request, caller messages.
 	}
 	response, err := a.Store.FindResponse(r.Context(), caller.Principal, r.PathValue("id"))
 	if err != nil {
-		return orNoResponse(err)
+		return a.storeFault(err)
 	}
 	items := storedInput(response)
 	if query.Get("order") != "asc" {
