@@ -41,6 +41,12 @@ func (s *Server) Open(body string, headers ...string) *Conversation {
 	return c
 }
 
+// Resume takes up a conversation that another server opened on the same store.
+func (s *Server) Resume(c Conversation) *Conversation {
+	c.server = s
+	return &c
+}
+
 // Proof returns the header that proves the conversation is ours.
 func (c *Conversation) Proof() string {
 	if c.Token == "" {
