@@ -39,3 +39,5 @@ lint-console: node_modules
 # For example: make browser-test BROWSER_TEST="-run Voice -screenshots /tmp/views"
 browser-test: node_modules
 	go test -tags browser -count=1 ./e2e/browser $(BROWSER_TEST)
+
+include deploy/local/local.mk

@@ -31,10 +31,16 @@ func Serve(t testing.TB, config ...string) *Server {
 // Attach waits until a process that was started some other way is listening.
 func Attach(p *Process) *Server {
 	p.t.Helper()
-	s := &Server{client: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 64, ExpectContinueTimeout: await.Patience}}}
-	p.t.Cleanup(s.client.CloseIdleConnections)
+	s := At(p, "")
 	s.attach(p)
 	return s
+}
+
+// At is the server that a process has started at a known URL.
+func At(p *Process, url string) *Server {
+	transport := &http.Transport{MaxIdleConnsPerHost: 64, ExpectContinueTimeout: await.Patience}
+	p.t.Cleanup(transport.CloseIdleConnections)
+	return &Server{Process: p, URL: url, client: &http.Client{Transport: transport}}
 }
 
 func (s *Server) attach(p *Process) {
