@@ -25,6 +25,6 @@ local-install:
 lint-local:
 	$(PYTHON) -m venv "$(LOCAL_HOME)/lint"
 	"$(LOCAL_HOME)/lint/bin/pip" install --quiet ruff==0.17.8 mypy==2.5.0
-	"$(LOCAL_HOME)/lint/bin/ruff" check --no-cache deploy/local
-	"$(LOCAL_HOME)/lint/bin/ruff" format --no-cache --check deploy/local
-	"$(LOCAL_HOME)/lint/bin/mypy" --cache-dir=/dev/null --config-file deploy/local/pyproject.toml deploy/local/*.py
+	"$(LOCAL_HOME)/lint/bin/ruff" check --no-cache .
+	"$(LOCAL_HOME)/lint/bin/ruff" format --no-cache --check deploy e2e
+	"$(LOCAL_HOME)/lint/bin/mypy" --cache-dir=/dev/null deploy/local/*.py

@@ -29,5 +29,7 @@ with client.realtime.connect(model="any") as call:
                         print("said:", item.content[0].transcript)
                         raise SystemExit
                     print("function:", item.name)
-                    call.conversation.item.create(item={"type": "function_call_output", "call_id": item.call_id, "output": "Lima"})
+                    call.conversation.item.create(
+                        item={"type": "function_call_output", "call_id": item.call_id, "output": "Lima"}
+                    )
                     call.response.create()
