@@ -46,6 +46,12 @@ func Faultf(code Code, format string, args ...any) *Fault {
 
 func (f *Fault) Error() string { return f.Message }
 
+// Is matches an equal fault, such as one that has come from another node.
+func (f *Fault) Is(target error) bool {
+	other, ok := target.(*Fault)
+	return ok && *f == *other
+}
+
 // ErrNoAccess answers a missing, unknown or foreign conversation or proof. It
 // is one value so that nobody can tell which it was.
 var ErrNoAccess = Faultf(CodeUnauthorized, "no such conversation, or no proof that it is yours")

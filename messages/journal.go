@@ -10,6 +10,11 @@ type Conversation struct {
 	// the caller's credential has been revoked.
 	Proofs []Proof
 	UsedAt time.Time
+
+	// Host is the member of a cluster that last took the conversation, and Epoch
+	// numbers its latest owner. The store sets both.
+	Host  string
+	Epoch int64
 }
 
 // A Proof is the SHA-256 of a cookie, token or identity.

@@ -1,7 +1,8 @@
 package messages
 
 // A Listener gets a conversation's outputs. Tell is called from the actor's
-// mailbox, so it must not block. Listeners are compared with ==.
+// mailbox, so it must not block, except to see a [Hush] obeyed on another node.
+// Listeners are compared with ==.
 type Listener interface{ Tell(Output) }
 
 // An Output is what a conversation tells a listener. Those that acknowledge

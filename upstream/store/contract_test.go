@@ -19,6 +19,7 @@ func testContract(t *testing.T, newStore func(*testing.T) func() Store) {
 	for name, test := range map[string]func(*testing.T, func() Store){
 		"survives reopening":            testReopen,
 		"fences earlier owners":         testFencing,
+		"assigns one host at a time":    testAssign,
 		"keeps each journal in order":   testOrder,
 		"fails only the write at fault": testFailureIsAlone,
 		"does not find odd ids":         testOddIDs,
@@ -233,4 +234,24 @@ func testClose(t *testing.T, open func() Store) {
 
 	_, journal := claim(t, open(), "a")
 	equal(t, journal, said("accepted"))
+}
+
+func testAssign(t *testing.T, open func() Store) {
+	s, ctx := open(), t.Context()
+	must(t, s.Create(ctx, conversation("c")))
+	owner, _, err := s.Claim(ctx, "c")
+	must(t, err)
+	before, err := s.Find(ctx, "c")
+	must(t, err)
+
+	must(t, s.Assign(ctx, "c", owner, "first"))
+	wantErr(t, s.Assign(ctx, "c", owner, "second"), ErrFenced)
+	appended := make(chan error, 1)
+	s.Append("c", owner, []messages.Record{{Rewind: new(0)}}, func(err error) { appended <- err })
+	wantErr(t, <-appended, ErrFenced)
+
+	after, err := s.Find(ctx, "c")
+	must(t, err)
+	before.Host, before.Epoch = "first", int64(owner)+1
+	equal(t, after, before)
 }

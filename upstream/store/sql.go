@@ -15,6 +15,7 @@ import (
 // The writes, in SQL that SQLite and PostgreSQL both take.
 const (
 	insertConversation = `INSERT INTO conversations (id, caller, token, proofs, used_at) VALUES ($1, $2, $3, $4, $5)`
+	assignConversation = `UPDATE conversations SET epoch = epoch + 1, host = $3 WHERE id = $1 AND epoch = $2`
 	claimConversation  = `UPDATE conversations SET epoch = epoch + 1, used_at = $2 WHERE id = $1 RETURNING epoch, appends`
 	countAppend        = `UPDATE conversations SET appends = appends + 1, used_at = $2 WHERE id = $1 AND epoch = $3`
 	insertAppend       = `INSERT INTO journal (conversation, seq, records) SELECT id, appends, $2 FROM conversations WHERE id = $1 AND epoch = $3`
@@ -115,11 +116,13 @@ func (s *sqlStore) Create(ctx context.Context, c messages.Conversation) error {
 func (s *sqlStore) Find(ctx context.Context, id string) (messages.Conversation, error) {
 	var caller, token, proofs []byte
 	var usedAt int64
-	err := s.row(ctx, []any{&caller, &token, &proofs, &usedAt}, `SELECT caller, token, proofs, used_at FROM conversations WHERE id = $1`, id)
+	c := messages.Conversation{ID: id}
+	err := s.row(ctx, []any{&caller, &token, &proofs, &usedAt, &c.Host, &c.Epoch},
+		`SELECT caller, token, proofs, used_at, host, epoch FROM conversations WHERE id = $1`, id)
 	if err != nil {
 		return messages.Conversation{}, err
 	}
-	c := messages.Conversation{ID: id, UsedAt: time.UnixMilli(usedAt)}
+	c.UsedAt = time.UnixMilli(usedAt)
 	if err := s.sealer.openJSON(id, caller, &c.Caller); err != nil {
 		return messages.Conversation{}, fmt.Errorf("read the caller: %w", err)
 	}
@@ -133,6 +136,10 @@ func (s *sqlStore) Find(ctx context.Context, id string) (messages.Conversation, 
 		c.Proofs = append(c.Proofs, messages.Proof(proof))
 	}
 	return c, nil
+}
+
+func (s *sqlStore) Assign(ctx context.Context, id string, seen Epoch, host string) error {
+	return s.writer.await(ctx, &write{key: id, refusal: ErrFenced, statements: one(assignConversation, id, int64(seen), host)})
 }
 
 func (s *sqlStore) Claim(ctx context.Context, id string) (Epoch, []messages.Record, error) {

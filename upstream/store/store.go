@@ -30,6 +30,9 @@ type Store interface {
 	// Find returns a conversation without changing it.
 	Find(ctx context.Context, id string) (messages.Conversation, error)
 
+	// Assign records a conversation's new host and fences out its owner, unless its
+	// epoch is no longer seen: that is [ErrFenced]. It does not count as a use.
+	Assign(ctx context.Context, id string, seen Epoch, host string) error
 	// Claim makes the caller the conversation's owner, fencing out all earlier
 	// ones, and returns its whole journal. It counts as a use.
 	Claim(ctx context.Context, id string) (Epoch, []messages.Record, error)
