@@ -342,6 +342,7 @@ paths:
                   counts: {type: object, additionalProperties: {type: integer}}
                   actors: {type: array, items: {type: object, additionalProperties: true}}
                   next_cursor: {type: string}
+                  members: {type: array, items: {type: object, additionalProperties: true}, description: Only in a cluster.}
         default: {$ref: "#/components/responses/Error"}
 
   /api/operator/summary:

@@ -16,7 +16,10 @@ import (
 
 const storeTimeout = 10 * time.Second
 
-var errStore = messages.Faultf(messages.CodeUnavailable, "the store is unavailable; try again")
+var (
+	errStore      = messages.Faultf(messages.CodeUnavailable, "the store is unavailable; try again")
+	errSuperseded = messages.Faultf(messages.CodeUnavailable, "another node has taken the conversation over; try again")
+)
 
 // restingStates are those in which it is the caller who is waited for.
 var restingStates = []string{"idle", "listening", "awaiting_approval"}
@@ -59,6 +62,9 @@ type saveFailed struct {
 func (c *conversation) Receive(ctx actor.Context) {
 	switch msg := ctx.Message().(type) {
 	case *Delivery:
+		if c.life != nil && c.life.epoch < msg.Epoch {
+			c.drop(errSuperseded) // what it remembers may be out of date
+		}
 		c.observer.delivery = msg
 		c.request(msg.Requested)
 		c.observer.delivery = nil
@@ -181,6 +187,10 @@ func (c *conversation) end() {
 func (c *conversation) storeFault(err error) *messages.Fault {
 	if errors.Is(err, store.ErrNotFound) {
 		return messages.ErrNoAccess
+	}
+	if errors.Is(err, store.ErrFenced) {
+		c.runtime.Log.Warn().Str("conversation", c.node.ID).Msg("superseded")
+		return errSuperseded
 	}
 	c.runtime.Log.Error().Ctx(c.observer.logContext()).Err(err).Str("conversation", c.node.ID).Msg("store_failed")
 	return errStore

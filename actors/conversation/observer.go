@@ -10,6 +10,7 @@ import (
 	"github.com/vocerod/vocerod/internal/gate"
 	"github.com/vocerod/vocerod/internal/telemetry"
 	"github.com/vocerod/vocerod/messages"
+	"github.com/vocerod/vocerod/upstream/store"
 )
 
 // A Delivery is a request, with where and when it came from.
@@ -17,6 +18,8 @@ type Delivery struct {
 	rules.Requested
 	Origin *telemetry.Origin
 	SentAt time.Time
+	// Epoch is one that the store has shown since the request came, if any.
+	Epoch store.Epoch
 }
 
 // An observer watches the events that go into the rules and the effects that come

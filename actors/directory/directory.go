@@ -1,5 +1,5 @@
 // Package directory finds a conversation's actor, or brings it into memory, and
-// lets it go again when it has been idle.
+// lets it go again when it has been idle. In a cluster, it finds it on any member.
 package directory
 
 import (
@@ -32,11 +32,13 @@ var (
 type Directory struct {
 	runtime *conversation.Runtime
 	store   store.Store
+	peers   Peers // nil on a single node
 
 	mu        sync.Mutex
 	residents map[string]*resident
 	idle      list.List     // of *resident without visits, least recently used first
 	quiet     chan struct{} // closed when all are idle, if Close waits for that
+	leaving   bool          // its cluster
 }
 
 // A resident is a conversation in memory. The directory's lock guards it.
@@ -48,6 +50,8 @@ type resident struct {
 	usedAt time.Time
 	visits int           // until its actor has reported them as left
 	idle   *list.Element // nil while it has visits
+
+	superseded bool // by an actor on another node
 }
 
 // New returns a directory with nothing in memory.
@@ -70,10 +74,13 @@ func (d *Directory) Open(ctx context.Context, id string, proofs ...messages.Proo
 	if id == "" || len(proofs) == 0 {
 		return nil, messages.ErrNoAccess
 	}
-	return d.open(ctx, id, func(r *resident, now time.Time) bool {
-		opens := slices.ContainsFunc(proofs, func(p messages.Proof) bool { return slices.Contains(r.proofs, p) })
-		return opens && !d.expired(r, now)
-	})
+	opens := func(locks []messages.Proof) bool {
+		return slices.ContainsFunc(proofs, func(p messages.Proof) bool { return slices.Contains(locks, p) })
+	}
+	if d.peers != nil {
+		return d.route(ctx, id, opens, false)
+	}
+	return d.open(ctx, id, func(r *resident, now time.Time) bool { return opens(r.proofs) && !d.expired(r, now) })
 }
 
 // An entitlement decides whether a visit may begin, with the lock held.
@@ -102,12 +109,8 @@ func (d *Directory) admit(ctx context.Context, id string, may entitlement, store
 		}
 		r = &resident{dir: d, caller: stored.Caller, proofs: stored.Proofs, usedAt: stored.UsedAt}
 	}
-	now := time.Now()
-	if !may(r, now) {
+	if !may(r, time.Now()) {
 		return nil, messages.ErrNoAccess
-	}
-	if r.visits == maxVisits {
-		return nil, errBusy
 	}
 	if r.node == nil {
 		if !d.makeRoom() {
@@ -116,11 +119,18 @@ func (d *Directory) admit(ctx context.Context, id string, may entitlement, store
 		r.node = d.runtime.Spawn(id, r.caller, d.store, r)
 		d.residents[id] = r
 	}
-	if r.idle != nil {
-		d.idle.Remove(r.idle)
+	return r.visit(ctx)
+}
+
+func (r *resident) visit(ctx context.Context) (*Visit, error) {
+	if r.visits == maxVisits {
+		return nil, errBusy
 	}
-	r.visits, r.idle, r.usedAt = r.visits+1, nil, now
-	return &Visit{ID: id, Caller: r.caller, node: r.node, origin: telemetry.OriginOf(ctx)}, nil
+	if r.idle != nil {
+		r.dir.idle.Remove(r.idle)
+	}
+	r.visits, r.idle, r.usedAt = r.visits+1, nil, time.Now()
+	return &Visit{ID: r.node.ID, Caller: r.caller, node: r.node, origin: telemetry.OriginOf(ctx)}, nil
 }
 
 func (d *Directory) makeRoom() bool {
@@ -140,6 +150,9 @@ func (r *resident) Left(listeners int) {
 	defer d.mu.Unlock()
 	if r.visits -= listeners; r.visits == 0 {
 		r.usedAt, r.idle = time.Now(), d.idle.PushBack(r)
+		if r.superseded {
+			d.evict(r, "superseded")
+		}
 		d.signalQuiet()
 	}
 }

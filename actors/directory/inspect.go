@@ -12,8 +12,12 @@ import (
 var ErrUnknown = messages.Faultf(messages.CodeNotFound, "no such conversation")
 
 // Inspect begins an operator's visit, which needs no proof.
-func (d *Directory) Inspect(ctx context.Context, id string) (*Visit, error) {
-	visit, err := d.open(ctx, id, func(*resident, time.Time) bool { return true })
+func (d *Directory) Inspect(ctx context.Context, id string) (visit *Visit, err error) {
+	if d.peers != nil {
+		visit, err = d.route(ctx, id, func([]messages.Proof) bool { return true }, true)
+	} else {
+		visit, err = d.open(ctx, id, func(*resident, time.Time) bool { return true })
+	}
 	if errors.Is(err, messages.ErrNoAccess) {
 		return nil, ErrUnknown
 	}

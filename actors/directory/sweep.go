@@ -72,7 +72,7 @@ func (d *Directory) expire(ctx context.Context, now time.Time) error {
 		if err != nil {
 			return err
 		}
-		ids = slices.DeleteFunc(ids, func(id string) bool { return d.stillUsed(id, now) })
+		ids = slices.DeleteFunc(ids, func(id string) bool { return d.heldElsewhere(ctx, id) || d.stillUsed(id, now) })
 		if len(ids) == 0 {
 			return nil
 		}

@@ -19,6 +19,7 @@ type Actor struct {
 	Kind        Kind   `json:"kind"`
 	Name        string `json:"name,omitempty"`
 	Parent      string `json:"parent"`
+	Node        string `json:"node,omitempty"` // in a cluster
 	State       string `json:"state"`
 	StateMS     int64  `json:"state_ms"` // how long it has been in that state
 	AgeMS       int64  `json:"age_ms"`
@@ -63,7 +64,8 @@ func (p place) before(q place) bool {
 
 const cursorFormat = "%d.%d"
 
-var errCursor = messages.Faultf(messages.CodeBadRequest, "cursor must be the next_cursor of an earlier page")
+// ErrCursor refuses a cursor that no page has given.
+var ErrCursor = messages.Faultf(messages.CodeBadRequest, "cursor must be the next_cursor of an earlier page")
 
 // Counts returns how many actors there are of each kind, and how many are busy.
 func (t *Tree) Counts() (byKind map[Kind]int, busy int) {
@@ -97,7 +99,7 @@ func (t *Tree) listRunning(q Query) (nodes []*Node, next string, err error) {
 	from := place{rank: slices.Index(Kinds, q.Kind), serial: ^uint64(0)}
 	if q.Cursor != "" {
 		if _, err := fmt.Sscanf(q.Cursor, cursorFormat, &from.rank, &from.serial); err != nil {
-			return nil, "", errCursor
+			return nil, "", ErrCursor
 		}
 	}
 	t.mu.Lock()

@@ -16,6 +16,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/tidwall/gjson"
 
+	"github.com/vocerod/vocerod/actors/cluster"
 	"github.com/vocerod/vocerod/actors/mcpserver"
 	"github.com/vocerod/vocerod/internal/auth"
 	"github.com/vocerod/vocerod/internal/config"
@@ -105,6 +106,9 @@ func probeAll(ctx context.Context, cfg *config.Config) []finding {
 	}
 	if cfg.Auth.JWT != nil {
 		probe("auth.jwt", "the issuer answers", auth.New(cfg.Auth).CheckIssuer)
+	}
+	if cfg.Cluster != nil {
+		probe("cluster", "etcd answers", func(ctx context.Context) error { return cluster.Check(ctx, *cfg.Cluster) })
 	}
 	servers := probeServers(ctx, cfg)
 	wg.Wait()

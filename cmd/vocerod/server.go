@@ -12,6 +12,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"github.com/vocerod/vocerod/actors/cluster"
 	"github.com/vocerod/vocerod/actors/conversation"
 	"github.com/vocerod/vocerod/actors/directory"
 	"github.com/vocerod/vocerod/actors/mcpserver"
@@ -59,6 +60,9 @@ type server struct {
 
 	calls       *speech.Switchboard
 	flushTraces func(context.Context)
+
+	cluster   *cluster.Cluster // nil on a single node
+	belonging context.Context  // ends if the cluster evicts this node
 }
 
 // serve runs the server on listener until ctx ends, and then drains it.
@@ -77,6 +81,9 @@ func serve(ctx context.Context, cfg *config.Config, listener net.Listener, demo 
 	s.demo = demo
 	host, _ := os.Hostname() // it only labels status
 	s.node = net.JoinHostPort(host, strconv.Itoa(listener.Addr().(*net.TCPAddr).Port))
+	if err := s.join(ctx); err != nil {
+		return errors.Join(err, s.shutDown(&http.Server{}))
+	}
 	loopback := listener.Addr().(*net.TCPAddr).IP.IsLoopback()
 	httpServer := &http.Server{
 		Handler:           web.Identify(web.CheckOrigin(cfg.Auth.AllowedOrigins, s.routes(loopback))),
@@ -89,6 +96,7 @@ func serve(ctx context.Context, cfg *config.Config, listener net.Listener, demo 
 	}
 	ctx, stop := context.WithCancelCause(ctx)
 	go func() { stop(serveError{httpServer.Serve(listener)}) }()
+	context.AfterFunc(s.belonging, func() { stop(serveError{context.Cause(s.belonging)}) })
 	go s.directory.Sweep(ctx)
 	s.log.Info().Str("address", listener.Addr().String()).Str("version", version()).Msg("listening")
 	ready(listener.Addr())
@@ -98,12 +106,12 @@ func serve(ctx context.Context, cfg *config.Config, listener net.Listener, demo 
 	return errors.Join(failed.error, s.shutDown(httpServer))
 }
 
-// serveError tells a listener's failure from a signal.
+// serveError tells a failure from a signal.
 type serveError struct{ error }
 
 func newServer(ctx context.Context, cfg *config.Config) (s *server, err error) {
 	s = &server{
-		cfg: cfg, log: newLog(cfg.Logging),
+		cfg: cfg, log: newLog(cfg.Logging), belonging: context.Background(),
 		guard: &web.Guard{Auth: auth.New(cfg.Auth), Limiter: auth.NewLimiter(cfg.Limits.RequestsPerMinute)},
 	}
 	if s.flushTraces, err = telemetry.StartTracing(ctx, version(), s.log); err != nil {
@@ -129,9 +137,8 @@ func newServer(ctx context.Context, cfg *config.Config) (s *server, err error) {
 
 func (s *server) routes(loopback bool) *web.Router {
 	router := web.NewRouter(s.log)
-	operator.Health{Store: s.store, Drain: &s.drain}.Register(router)
-	status := operator.Local{Node: s.node, Tree: s.runtime.Tree, Tools: s.tools, Timelines: s.runtime.Timelines}
-	(&operator.API{Source: status, Tree: s.runtime.Tree, Directory: s.directory, Tools: s.tools, Guard: s.guard, Log: s.log}).Register(router)
+	operator.Health{Store: s.store, Drain: &s.drain, Cluster: s.cluster}.Register(router)
+	(&operator.API{Source: s.status(), Tree: s.runtime.Tree, Directory: s.directory, Tools: s.tools, Guard: s.guard, Log: s.log}).Register(router)
 
 	api := &reasoning.API{
 		Directory: s.directory, Guard: s.guard, Drain: &s.drain,
@@ -155,8 +162,9 @@ func (s *server) routes(loopback bool) *web.Router {
 // shutDown lets live work finish, then closes each part before those it uses.
 func (s *server) shutDown(httpServer *http.Server) error {
 	s.log.Info().Msg("draining")
-	ctx, cancel := context.WithTimeout(context.Background(), s.cfg.Limits.DrainTimeout.Duration())
+	ctx, cancel := context.WithTimeout(s.belonging, s.cfg.Limits.DrainTimeout.Duration())
 	defer cancel()
+	s.directory.HandOver()
 	s.drain.Wait(ctx)
 	s.calls.HangUp() // while their conversations can still record what was heard
 	s.directory.Close(ctx)
@@ -166,6 +174,9 @@ func (s *server) shutDown(httpServer *http.Server) error {
 	s.tools.Close(ctx)
 	s.drain.Wait(ctx)            // Shutdown knows nothing of websockets, which have yet to say why they close
 	_ = httpServer.Shutdown(ctx) // whoever is left loses the connection on exit
+	if s.cluster != nil {
+		s.cluster.Leave(ctx) // only now, since the others stop answering a node that has left
+	}
 
 	ctx, cancel = context.WithTimeout(context.Background(), flushTimeout)
 	defer cancel()

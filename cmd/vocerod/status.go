@@ -70,11 +70,11 @@ func fetchActors(ctx context.Context, server remote, q tree.Query) (page operato
 }
 
 func printActors(out io.Writer, page operator.Actors) error {
-	var counts []string
-	for _, kind := range tree.Kinds {
-		counts = append(counts, fmt.Sprint(kind, " ", page.Counts[kind]))
+	fmt.Fprintf(out, "%s: %s\n", printable(page.Node), census(page.Counts))
+	for _, m := range page.Members {
+		fmt.Fprintf(out, "  member %s is %s: %s\n", cell(m.Node), cell(m.State), census(m.Counts))
 	}
-	fmt.Fprintf(out, "%s: %s\n\n", printable(page.Node), strings.Join(counts, ", "))
+	fmt.Fprintln(out)
 
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "KIND\tID\tSTATE\tFOR\tAGE\tMAILBOX\tRESTARTS\tDETAIL")
@@ -88,6 +88,14 @@ func printActors(out io.Writer, page operator.Actors) error {
 	return table.Flush()
 }
 
+func census(byKind map[tree.Kind]int) string {
+	var counts []string
+	for _, kind := range tree.Kinds {
+		counts = append(counts, fmt.Sprint(kind, " ", byKind[kind]))
+	}
+	return strings.Join(counts, ", ")
+}
+
 func detail(a tree.Actor) string {
 	var parts []string
 	add := func(shown bool, label string, value any) {
@@ -95,6 +103,7 @@ func detail(a tree.Actor) string {
 			parts = append(parts, fmt.Sprint(label, " ", value))
 		}
 	}
+	add(a.Node != "", "on", a.Node)
 	add(a.PendingTool != "", "tool", a.PendingTool)
 	add(a.Generation != 0, "generation", a.Generation)
 	add(a.PID != 0, "pid", a.PID)

@@ -67,6 +67,12 @@ func (c *Conversation) Do(route, body string, headers ...string) *Response {
 	return c.Go(route, body, headers...).Wait()
 }
 
+// Via sends the conversation's requests to another server from now on.
+func (c *Conversation) Via(s *Server) *Conversation {
+	c.server = s
+	return c
+}
+
 // At makes n the number of the next turn.
 func (c *Conversation) At(n int) *Conversation {
 	c.turn = n - 1

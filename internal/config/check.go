@@ -2,9 +2,7 @@ package config
 
 import (
 	"cmp"
-	"net"
 	"net/url"
-	"strconv"
 	"strings"
 
 	"github.com/vocerod/vocerod/messages"
@@ -16,10 +14,7 @@ const MinSecretKey = 32
 // check notes what is wrong with cfg's values, respells them in their one
 // form, and fills in the defaults that depend on other values.
 func (s *source) check(cfg *Config) {
-	_, port, _ := net.SplitHostPort(cfg.Listen)
-	if _, err := strconv.ParseUint(port, 10, 16); err != nil {
-		s.fail("listen", "want host:port, such as 127.0.0.1:8080")
-	}
+	s.hostPort("listen", cfg.Listen, "127.0.0.1:8080")
 	s.required("data_dir", cfg.DataDir)
 	if cfg.SecretKey != "" && len(cfg.SecretKey) < MinSecretKey {
 		s.fail("secret_key", "want at least %d characters", MinSecretKey)
@@ -50,6 +45,9 @@ func (s *source) check(cfg *Config) {
 	s.checkSpeech(&cfg.Speech)
 	s.checkAuth(&cfg.Auth)
 	s.checkLimits(cfg.Limits)
+	if cfg.Cluster != nil {
+		s.checkCluster(cfg)
+	}
 }
 
 func (s *source) checkModel(key string, m *Model) {

@@ -22,6 +22,7 @@ type Config struct {
 	ToolAccess     ToolAccess        `yaml:"tool_access"`
 	Limits         Limits            `yaml:"limits"`
 	Store          Store             `yaml:"store"`
+	Cluster        *Cluster          `yaml:"cluster"`
 
 	// Path is the file to reload from, if a command has named one.
 	Path string

@@ -43,11 +43,11 @@ func (a *API) audited(need messages.Permission, name string, act action) web.Han
 }
 
 func (a *API) start(ctx context.Context, name string) (any, error) {
-	return nil, a.Tools.Start(ctx, name)
+	return nil, a.Source.Switch(ctx, name, true)
 }
 
 func (a *API) stop(ctx context.Context, name string) (any, error) {
-	return nil, a.Tools.Stop(ctx, name)
+	return nil, a.Source.Switch(ctx, name, false)
 }
 
 func (a *API) end(ctx context.Context, id string) (any, error) {

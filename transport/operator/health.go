@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/vocerod/vocerod/actors/cluster"
 	"github.com/vocerod/vocerod/messages"
 	"github.com/vocerod/vocerod/transport/web"
 	"github.com/vocerod/vocerod/upstream/store"
@@ -15,8 +16,9 @@ const pingTimeout = 2 * time.Second
 
 // Health answers probes, which need no authentication.
 type Health struct {
-	Store store.Store
-	Drain *web.Drain
+	Store   store.Store
+	Drain   *web.Drain
+	Cluster *cluster.Cluster // nil on a single node
 }
 
 // Register adds the routes.
@@ -33,6 +35,11 @@ func alive(w http.ResponseWriter, _ *http.Request) error {
 func (h Health) ready(w http.ResponseWriter, r *http.Request) error {
 	if h.Drain.Draining() {
 		return web.ErrDraining
+	}
+	if h.Cluster != nil {
+		if err := h.Cluster.Ready(); err != nil {
+			return err
+		}
 	}
 	ctx, cancel := context.WithTimeout(r.Context(), pingTimeout)
 	defer cancel()

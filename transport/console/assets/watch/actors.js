@@ -20,7 +20,8 @@ const KINDS = {
  */
 export function actorRows(actors, selected) {
   /** @param {Actor} actor */
-  const parentOf = (actor) => (actor.ended_at ? undefined : actors.find(({ kind, id }) => id === actor.parent && kind === KINDS[actor.kind]?.parent));
+  const parentOf = (actor) => (actor.ended_at ? undefined : actors.find(({ kind, id, node }) =>
+    id === actor.parent && kind === KINDS[actor.kind]?.parent && (kind === "conversation" || node === actor.node)));
   const under = Map.groupBy(actors, parentOf);
   return (under.get(undefined) ?? []).flatMap((root) => [row(root, 1, selected), ...(under.get(root) ?? []).map((child) => row(child, 2, selected))]);
 }
@@ -35,6 +36,7 @@ function row(actor, level, selected) {
   const facts = [
     actor.close_reason && words(actor.close_reason),
     actor.pending_tool && `waits for ${actor.pending_tool}`,
+    actor.node && `on ${actor.node}`,
     actor.pid && `pid ${actor.pid}`,
     actor.generation && `generation ${actor.generation}`,
     !actor.ended_at && actor.mailbox && `${actor.mailbox} in mailbox`,

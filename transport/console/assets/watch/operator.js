@@ -10,6 +10,7 @@ const POLL_MS = 1000;
  * @property {"mcp_server" | "child" | "conversation" | "speech"} kind
  * @property {string} [name]
  * @property {string} parent
+ * @property {string} [node] in a cluster
  * @property {string} state
  * @property {number} state_ms
  * @property {number} age_ms
