@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [browser, interop]
+  build-tags: [browser, cluster, interop]
 
 linters:
   default: standard # errcheck, govet, ineffassign, staticcheck, unused

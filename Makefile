@@ -3,7 +3,7 @@ GOLANGCI_LINT ?= golangci-lint
 # The race detector needs cgo, which Go turns off where there is no C compiler.
 RACE := $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 
-.PHONY: build test lint bench simulate lint-console browser-test interop
+.PHONY: build test lint bench simulate lint-console browser-test interop cluster-test
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/ ./cmd/vocerod
@@ -39,5 +39,9 @@ lint-console: node_modules
 # For example: make browser-test BROWSER_TEST="-run Voice -screenshots /tmp/views"
 browser-test: node_modules
 	go test -tags browser -count=1 ./e2e/browser $(BROWSER_TEST)
+
+# Needs etcd and PostgreSQL. Without -race, which finds races in Proto.Actor's cluster.
+cluster-test:
+	go test -tags cluster -count=1 -v ./e2e/cluster $(CLUSTER_TEST)
 
 include deploy/local/local.mk

@@ -1,0 +1,89 @@
+//go:build cluster
+
+package cluster
+
+import (
+	"crypto/ed25519"
+	"crypto/rand"
+	"crypto/tls"
+	"crypto/x509"
+	"crypto/x509/pkix"
+	"encoding/pem"
+	"fmt"
+	"net"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/vocerod/vocerod/e2e/harness"
+)
+
+// An authority is a CA and one certificate from it. That names 127.0.0.1, which
+// only etcd's clients look at.
+type authority struct{ ca, cert, key string }
+
+func newAuthority(t testing.TB) authority {
+	dir := t.TempDir()
+	write := func(name, kind string, der []byte, err error) string {
+		must(t, err)
+		path := filepath.Join(dir, name)
+		must(t, os.WriteFile(path, pem.EncodeToMemory(&pem.Block{Type: kind, Bytes: der}), 0o600))
+		return path
+	}
+	caPublic, caKey, _ := ed25519.GenerateKey(nil)
+	public, key, _ := ed25519.GenerateKey(nil)
+	until := time.Now().Add(time.Hour)
+	ca := &x509.Certificate{Subject: pkix.Name{CommonName: "ca"}, NotAfter: until, IsCA: true, BasicConstraintsValid: true}
+	caDER, caErr := x509.CreateCertificate(rand.Reader, ca, ca, caPublic, caKey)
+	member := &x509.Certificate{Subject: pkix.Name{CommonName: "member"}, NotAfter: until, IPAddresses: []net.IP{{127, 0, 0, 1}}}
+	der, err := x509.CreateCertificate(rand.Reader, member, ca, public, caKey)
+	keyDER, keyErr := x509.MarshalPKCS8PrivateKey(key)
+	return authority{write("ca.pem", "CERTIFICATE", caDER, caErr), write("cert.pem", "CERTIFICATE", der, err), write("key.pem", "PRIVATE KEY", keyDER, keyErr)}
+}
+
+func (a authority) config() string {
+	return fmt.Sprintf("cluster: {tls: {ca: %q, cert: %q, key: %q}}", a.ca, a.cert, a.key)
+}
+
+func TestOnlyMembersAreHeard(t *testing.T) {
+	ours, theirs := newAuthority(t), newAuthority(t)
+	f := newFleet(t, 1, ours.config())
+	greeted := func(by ...authority) bool {
+		config := &tls.Config{InsecureSkipVerify: true, NextProtos: []string{"h2"}}
+		for _, a := range by {
+			certificate, err := tls.LoadX509KeyPair(a.cert, a.key)
+			must(t, err)
+			config.Certificates = append(config.Certificates, certificate)
+		}
+		conn, err := tls.Dial("tcp", f.nodes[0].address, config)
+		if err == nil {
+			defer conn.Close()
+			_, err = conn.Read(make([]byte, 1))
+		}
+		return err == nil
+	}
+	harness.Equal(t, "greeted with our certificate, another and none", []bool{greeted(ours), greeted(theirs), greeted()}, []bool{true, false, false})
+}
+
+// The nodes go by a name that their certificate lacks.
+func TestEtcdOverTLSAndAdvertisedNames(t *testing.T) {
+	ours := newAuthority(t)
+	secure := newEtcd(t, "https://", "--client-cert-auth", "--trusted-ca-file", ours.ca, "--cert-file", ours.cert, "--key-file", ours.key)
+	f := newFleet(t, 0, ours.config(), fmt.Sprintf(`cluster: {etcd: ["https://%s"]}`, secure.address))
+	for range 2 {
+		listen := freeAddress(t)
+		name := strings.Replace(listen, "127.0.0.1", "localhost", 1)
+		p, _ := f.start(listen, fmt.Sprintf("cluster: {advertise: %q}", name))
+		f.nodes = append(f.nodes, &node{harness.Attach(p), name})
+	}
+	f.awaitAgreement()
+	c := f.login()
+	_, others := f.around(c)
+	c.Via(others[0].Server).Say("Hello").Answers(booked("Hello"))
+
+	check, code := harness.Run(t, "check", "--config", harness.ConfigFile(t, append(f.config, newAuthority(t).config())...))
+	harness.Equal(t, "the exit code", code, 1)
+	harness.Contains(t, "the report", check.Stdout(), "cluster.etcd", "unknown authority")
+}
