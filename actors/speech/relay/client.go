@@ -44,24 +44,31 @@ func (r *Relay) FromClient(frame realtime.Frame) {
 	}
 }
 
-func (r *Relay) clientEvent(frame realtime.Frame, e realtime.Event) *messages.Fault {
-	var handle func(realtime.Frame, realtime.Event) *messages.Fault
-	switch e.Type {
+// control returns the rule for a type of event, or nil if vocerod has no say in it.
+func (r *Relay) control(eventType string) func(realtime.Frame, realtime.Event) *messages.Fault {
+	switch eventType {
 	case "session.update":
-		handle = r.updateSession
+		return r.updateSession
 	case "conversation.item.create":
-		handle = r.createItem
+		return r.createItem
 	case "conversation.item.truncate":
-		handle = r.truncateItem
+		return r.truncateItem
 	case "conversation.item.delete":
-		handle = r.deleteItem
+		return r.deleteItem
 	case "response.create":
-		handle = r.createResponse
+		return r.createResponse
 	case "response.cancel":
-		handle = r.cancelResponse
+		return r.cancelResponse
 	case "vocero.approval.response":
-		handle = r.decide
+		return r.decide
 	default:
+		return nil
+	}
+}
+
+func (r *Relay) clientEvent(frame realtime.Frame, e realtime.Event) *messages.Fault {
+	handle := r.control(e.Type)
+	if handle == nil {
 		r.pass(frame)
 		return nil
 	}

@@ -154,21 +154,3 @@ func (r *Relay) awaitsOutcomes() bool {
 	}
 	return r.next.joint && !r.next.followsUp
 }
-
-// refusedAsBusy handles an upstream's word that it was making another response.
-// It reports whether the request will be made again.
-func (r *Relay) refusedAsBusy(eventID string) bool {
-	up, a := r.up, r.up.lastAsked
-	if a == nil || (eventID != "" && eventID != a.eventID) {
-		return false
-	}
-	// If a response began after all, it was not this one, and waiting is over
-	// when that has ended.
-	unseen := up.asked != nil
-	up.asked, up.lastAsked = nil, nil
-	if a.retry && a.cue == r.cue {
-		r.next = a.next
-		r.next.refused = unseen
-	}
-	return a.retry
-}

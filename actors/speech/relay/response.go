@@ -28,66 +28,6 @@ type response struct {
 	hidden bool    // it has turned out to hold a marker
 }
 
-func (u *upstream) response(id string) *response {
-	return u.responses.find(func(resp *response) bool { return resp.id == id })
-}
-
-// owner returns the response that made an item, or nil.
-func (u *upstream) owner(itemID string) *response {
-	return u.responses.find(func(resp *response) bool { return slices.Contains(resp.items, itemID) })
-}
-
-// hides reports whether an item is one that the client was never shown.
-func (u *upstream) hides(itemID string) bool {
-	resp := u.owner(itemID)
-	return isOwnID(itemID) || (resp != nil && (!resp.shown || slices.ContainsFunc(resp.calls, func(call *draft) bool {
-		return call.itemID == itemID && !call.clients
-	})))
-}
-
-// track returns the response that an event is about, which the event may begin.
-func (r *Relay) track(e realtime.Event) *response {
-	up := r.up
-	id := e.Get("response_id").Str
-	if id == "" {
-		id = e.Get("response.id").Str
-	}
-	if active := up.active; active != nil && (id == active.id || id == "") && !(e.Type == "response.created" && active.cut && id == "") {
-		return active
-	}
-	if resp := up.response(id); resp != nil && (id != "" || e.Type == "response.done") {
-		return resp
-	}
-	id = strings.Clone(id)
-	if active := up.active; active != nil && active.id == "" && !active.cut {
-		active.id = id
-		return active
-	}
-
-	resp := &response{id: id, cue: r.cue, aside: e.Get("response.metadata." + asideTag).Exists()}
-	if up.markers {
-		resp.screen = &screen{}
-	}
-	up.responses.add(resp)
-	if !resp.aside {
-		r.begin(resp)
-	}
-	return resp
-}
-
-func (r *Relay) begin(resp *response) {
-	up := r.up
-	up.active = resp
-	if a := up.asked; a != nil {
-		resp.cue, resp.asked, up.asked = a.cue, a.next, nil
-	}
-	if resp.cue != r.cue {
-		r.cut(resp, true) // it was asked for before the interruption
-		return
-	}
-	r.ports.ToConversation(messages.Responding{Cue: resp.cue})
-}
-
 func (r *Relay) responseEvent(frame realtime.Frame, e realtime.Event) {
 	if !responseTypes[e.Type] && !e.Get("response_id").Exists() {
 		r.ports.ToClient(frame) // unknown, and about no response
@@ -190,40 +130,52 @@ func (r *Relay) finish(resp *response, frame realtime.Frame, e realtime.Event) {
 	}
 	r.next.refused = false
 
-	visible := []json.RawMessage{}
-	for _, item := range e.Get("response.output").Array() {
+	for item := range e.Get("response.output").Values() {
 		if item.Get("type").Str == "function_call" {
-			r.noteCall(resp, item, item.Get("id").Str).complete = true
-		}
-		if !r.isServerSide(item) {
-			visible = append(visible, json.RawMessage(item.Raw))
+			r.noteCall(resp, item, item.Get("id").Str)
 		}
 	}
 	for _, call := range resp.calls {
 		call.complete = true
 	}
 	fault := r.unscreen(resp, e)
-	switch {
-	case fault != nil:
-	case status == "failed":
-		cause := cmp.Or(errorName(e.Get("response.status_details.error")), "no cause was given")
-		fault = messages.Faultf(messages.CodeSpeech, "the speech upstream's response failed: %s", cause)
-	case status != "completed" && len(resp.calls) > 0:
-		fault = messages.Faultf(messages.CodeSpeech, "the speech upstream's response ended %s, in the middle of a call", status)
-	}
-
-	switch {
-	case resp.hidden && !resp.shown:
-	case resp.hidden || resp.cut:
-		r.ports.ToClient(edit(frame, "response.output", []any{}))
-	case len(visible) < int(e.Get("response.output.#").Int()):
-		r.ports.ToClient(edit(frame, "response.output", visible))
-	default:
-		resp.shown = true
-		r.ports.ToClient(frame)
-	}
+	fault = cmp.Or(fault, failure(resp, status, e))
+	r.showEnd(resp, frame, e)
 	if !resp.cut {
 		r.uttered(resp, e)
 	}
 	r.report(resp, fault)
+}
+
+// failure says why a response that has ended fails its turn, if it does.
+func failure(resp *response, status string, done realtime.Event) *messages.Fault {
+	switch {
+	case status == "failed":
+		cause := cmp.Or(errorName(done.Get("response.status_details.error")), "no cause was given")
+		return messages.Faultf(messages.CodeSpeech, "the speech upstream's response failed: %s", cause)
+	case status != "completed" && len(resp.calls) > 0:
+		return messages.Faultf(messages.CodeSpeech, "the speech upstream's response ended %s, in the middle of a call", status)
+	default:
+		return nil
+	}
+}
+
+// showEnd gives the client a response.done with only the items that it may see.
+func (r *Relay) showEnd(resp *response, frame realtime.Frame, done realtime.Event) {
+	if resp.hidden && !resp.shown {
+		return
+	}
+	output, visible := done.Get("response.output").Array(), []json.RawMessage{}
+	withheld := resp.hidden || resp.cut
+	for _, item := range output {
+		if !withheld && !r.isServerSide(item) {
+			visible = append(visible, json.RawMessage(item.Raw))
+		}
+	}
+	if withheld || len(visible) < len(output) {
+		frame = edit(frame, "response.output", visible)
+	} else {
+		resp.shown = true
+	}
+	r.ports.ToClient(frame)
 }

@@ -2,12 +2,10 @@ package relay
 
 import (
 	"encoding/json"
-	"maps"
 	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
-	"github.com/tidwall/sjson"
 
 	"github.com/vocerod/vocerod/internal/marker"
 	"github.com/vocerod/vocerod/messages"
@@ -67,15 +65,6 @@ func (r *Relay) updateSession(_ realtime.Frame, e realtime.Event) *messages.Faul
 	r.up.configured = true
 	r.ports.ToUpstream(realtime.Encode(event))
 	return nil
-}
-
-// updateRejected restores the prompt and tools, which went down with the update.
-func (r *Relay) updateRejected() {
-	if s := &r.settings; s.pending {
-		s.client, s.pending = s.before, false
-		r.up.configured = false
-		r.configure()
-	}
 }
 
 // configure gives the upstream its whole session, unless it has had that.
@@ -182,16 +171,6 @@ func (s *settings) disguise(frame realtime.Frame) realtime.Frame {
 	return edit(edit(frame, "session.instructions", instructions), "session.tools", append([]any{}, tools...))
 }
 
-// edit returns a copy of a frame with one field set. If that cannot be done the
-// frame must not go on as it is, so an empty object stands in for it.
-func edit(frame realtime.Frame, path string, value any) realtime.Frame {
-	data, err := sjson.SetBytes(frame.Data, path, value)
-	if err != nil {
-		data = []byte("{}")
-	}
-	return realtime.Frame{Data: data}
-}
-
 func (r *Relay) speaksBeta() bool {
 	return isBeta(r.settings.client) || (r.up.beta && r.settings.client["type"] == nil)
 }
@@ -213,33 +192,4 @@ var betaKeys = []string{"modalities", "voice", "input_audio_format", "output_aud
 // field of GA would have the whole update rejected.
 func isBeta(session object) bool {
 	return session["type"] == nil && slices.ContainsFunc(betaKeys, func(key string) bool { _, has := session[key]; return has })
-}
-
-// decode reads an object that is known to be valid, keeping its numbers exact.
-func decode(raw string) (value object) {
-	decoder := json.NewDecoder(strings.NewReader(raw))
-	decoder.UseNumber()
-	_ = decoder.Decode(&value) // no input is no object
-	return value
-}
-
-// merge returns base with update laid over it, changing neither. An object that
-// has a new type replaces the old one, whose fields may not fit it.
-func merge(base, update object) object {
-	merged := make(object, len(base)+len(update))
-	maps.Copy(merged, base)
-	for key, value := range update {
-		older, _ := base[key].(object)
-		if newer, isObject := value.(object); isObject && sameType(older, newer) {
-			value = merge(older, newer)
-		}
-		merged[key] = value
-	}
-	return merged
-}
-
-func sameType(older, newer object) bool {
-	was, _ := older["type"].(string)
-	is, _ := newer["type"].(string)
-	return is == "" || is == was
 }

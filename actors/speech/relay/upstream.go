@@ -1,15 +1,12 @@
 package relay
 
 import (
-	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/vocerod/vocerod/internal/marker"
-	"github.com/vocerod/vocerod/messages"
 	"github.com/vocerod/vocerod/upstream/realtime"
 )
 
@@ -121,111 +118,17 @@ func (r *Relay) FromUpstream(frame realtime.Frame) {
 	r.respondIfDue()
 }
 
-// errorName returns an error's code. Some upstreams put it in the type.
-func errorName(detail gjson.Result) string {
-	return cmp.Or(detail.Get("code").Str, detail.Get("type").Str)
-}
-
-// fatal names the error by which an upstream ends its session, if e is one.
-func fatal(e realtime.Event) string {
-	if e.Type != "error" {
-		return ""
-	}
-	switch name := errorName(e.Get("error")); name {
-	case "session_expired", "session_limit_reached", "invalid_api_key", "beta_api_shape_disabled":
-		return name
-	default:
-		return ""
-	}
-}
-
 func (r *Relay) sessionEvent(frame realtime.Frame, e realtime.Event) {
 	session := e.Get("session")
 	r.up.bytesPerMS = audioRate(session, r.up.bytesPerMS)
-	switch {
-	case e.Type == "session.updated":
+	if e.Type == "session.updated" {
 		r.ports.ToClient(r.settings.disguise(frame))
-	case !r.greeted:
-		r.ports.ToClient(frame)
-		fallthrough
-	default:
-		r.up.beta = isBeta(decode(session.Raw))
+		return
 	}
-}
-
-func (r *Relay) errorEvent(frame realtime.Frame, e realtime.Event) {
-	name, about := errorName(e.Get("error")), e.Get("error.event_id").Str
-	asked := r.up.asked
-	busy := name == "conversation_already_has_active_response" || strings.Contains(e.Get("error.message").Str, "already has an active response")
-	switch {
-	case busy && r.refusedAsBusy(about):
-	case asked != nil && isOwnID(about) && about == asked.eventID:
-		r.up.asked = nil
-		r.ports.ToConversation(messages.Responded{Cue: asked.cue, Fault: messages.Faultf(messages.CodeSpeech, "the speech upstream would not respond: %s", name)})
-	case isOwnID(about) && strings.HasPrefix(e.Get("error.param").Str, "session"):
-		r.refuse("", messages.Faultf(messages.CodeSpeech, "the speech upstream rejected %s: %s", e.Get("error.param").Str, name))
-	case isOwnID(about): // a cancel or truncate that came too late, say
-	case about == "" && r.up.risked[name] > 0:
-		r.up.risked[name]--
-	default:
-		if asked != nil && !asked.implied && about == asked.eventID {
-			r.up.asked = nil
-		}
-		if strings.HasPrefix(e.Get("error.param").Str, "session") || (about != "" && about == r.settings.eventID) {
-			r.updateRejected()
-		}
+	r.up.beta = isBeta(decode(session.Raw))
+	if !r.greeted { // a client sees one session, however many there are
 		r.ports.ToClient(frame)
 	}
-}
-
-// callerEvent follows what the upstream hears.
-func (r *Relay) callerEvent(e realtime.Event) {
-	switch e.Type {
-	case "input_audio_buffer.speech_started":
-		// The upstream cancels its own response, unless it was told not to.
-		r.interrupt(messages.Spoke{}, r.settings.turnedOff("interrupt_response"))
-		r.up.listening = true
-		r.userItem(e.Get("item_id").Str)
-	case "input_audio_buffer.speech_stopped":
-		r.speechEnded()
-	case "input_audio_buffer.committed":
-		id := e.Get("item_id").Str
-		if !r.up.listening && !slices.Contains(r.up.userItems, id) {
-			r.interrupt(messages.Spoke{}, true) // push to talk
-		}
-		r.up.listening = false
-		r.userItem(id)
-	case "conversation.item.input_audio_transcription.completed":
-		id := cmp.Or(e.Get("item_id").Str, r.newID(""))
-		r.ports.ToConversation(messages.Said{ID: r.historyID(id), Author: messages.User, Text: strings.Clone(e.Get("transcript").Str)})
-	}
-}
-
-// userItem keeps the place of the caller's words, which may be transcribed only
-// after they have been answered.
-func (r *Relay) userItem(id string) {
-	if id != "" && !slices.Contains(r.up.userItems, id) {
-		r.up.userItems.add(strings.Clone(id))
-		r.ports.ToConversation(messages.Said{ID: r.historyID(id), Author: messages.User})
-	}
-}
-
-// speechEnded makes ready for the response that the upstream now starts by itself.
-func (r *Relay) speechEnded() {
-	// One that was asked for before the caller spoke would have begun by now.
-	if up := r.up; up.asked == nil || up.asked.cue != r.cue {
-		up.asked = nil
-		if !r.settings.turnedOff("create_response") {
-			up.asked = &asked{cue: r.cue, implied: true}
-		}
-	}
-	r.truncateUnheard()
-}
-
-// historyID makes an item's id unique among all sessions, as upstreams that
-// count from 1 do not.
-func (r *Relay) historyID(itemID string) string {
-	return fmt.Sprintf("%s.%d.%s", r.idPrefix, r.sessions, itemID)
 }
 
 // itemEvent hides the items of server-side calls and those that vocerod made.
