@@ -1,6 +1,7 @@
 package relay
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
 	"strings"
@@ -23,6 +24,7 @@ const (
 
 var (
 	errNotEvent = messages.Faultf(messages.CodeBadRequest, "a text frame must be a JSON object with a type, and no key twice")
+	errNotText  = messages.Faultf(messages.CodeBadRequest, "a control event must come in a text frame")
 	errNoRoom   = messages.Faultf(messages.CodeUnavailable, "the event was dropped: the speech upstream is away and the buffer is full")
 	errTooFast  = messages.Faultf(messages.CodeRateLimited, "more than %d control events a second", eventsPerSec)
 )
@@ -34,14 +36,31 @@ func forbidden(what string) *messages.Fault {
 // FromClient handles a frame from the client.
 func (r *Relay) FromClient(frame realtime.Frame) {
 	e := frame.Event()
+	switch {
+	case frame.Binary && hidesControl(frame.Data):
+		r.refuse("", errNotText)
 	// With a key twice, the upstream might read another event than was checked.
-	if !frame.Binary && (e.Type == "" || !jsontext.Value(frame.Data).IsValid()) {
+	case !frame.Binary && (e.Type == "" || !jsontext.Value(frame.Data).IsValid()):
 		r.refuse("", errNotEvent)
-		return
+	default:
+		if fault := r.clientEvent(frame, e); fault != nil {
+			r.refuse(e.Get("event_id").Str, fault)
+		}
 	}
-	if fault := r.clientEvent(frame, e); fault != nil {
-		r.refuse(e.Get("event_id").Str, fault)
+}
+
+// controlWords are in the type of every control event, unless an escape hides them.
+var controlWords = []string{`"session.`, `"conversation.item.`, `"response.`, `\u00`}
+
+// hidesControl reports whether an upstream that parses binary frames could read a
+// control event in one. Without its zeros, UTF-16 and UTF-32 read as ASCII.
+func hidesControl(data []byte) bool {
+	const padding = "\x00 \t\r\n\uFEFF\uFFFD" // the last stands for the bytes of a wide byte-order mark
+	if data = bytes.TrimLeft(data, padding); !bytes.HasPrefix(data, []byte("{")) {
+		return false
 	}
+	text := strings.ReplaceAll(string(data), "\x00", "")
+	return slices.ContainsFunc(controlWords, func(word string) bool { return strings.Contains(text, word) })
 }
 
 // control returns the rule for a type of event, or nil if vocerod has no say in it.
