@@ -79,14 +79,16 @@ func (r *Relay) release(resp *response, frame realtime.Frame, e realtime.Event) 
 	if resp.hidden || (resp.cut && !(resp.shown && e.Type == audioDone)) {
 		return
 	}
-	resp.shown = true
 	switch e.Type {
 	case audioDelta, transcriptDelta, textDelta:
-		frame.Speech = !resp.aside
+		if frame.Speech = !resp.aside; frame.Speech && resp.cue != r.cue {
+			return // only the active response is cut, but earlier ones may still trickle in
+		}
 		r.utter(resp, e)
 	case transcriptDone, textDone:
 		r.utter(resp, e)
 	}
+	resp.shown = true
 	r.ports.ToClient(frame)
 }
 
