@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/vocerod/vocerod/messages"
 	"github.com/vocerod/vocerod/upstream/realtime"
@@ -20,6 +21,8 @@ type response struct {
 	cut   bool // it was interrupted, so no more of it is shown
 	shown bool // the client has had some of it
 	done  bool
+	// stirred is when it was cut, or last had an event since.
+	stirred time.Time
 
 	items  []string
 	calls  []*draft
@@ -104,7 +107,7 @@ func (r *Relay) cut(resp *response, cancelUpstream bool) {
 	if resp.cut {
 		return
 	}
-	resp.cut = true
+	resp.cut, resp.stirred = true, r.ports.Now()
 	if resp.screen != nil {
 		resp.screen.held.take()
 	}
@@ -126,7 +129,7 @@ func (r *Relay) finish(resp *response, frame realtime.Frame, e realtime.Event) {
 	if status == "cancelled" && !resp.cut && resp == r.up.active {
 		r.interrupt(messages.Interrupt{}, false) // some upstreams say this before speech_started
 	}
-	resp.done, r.up.answered = true, true
+	resp.done, r.up.ended, r.up.ending = true, resp, e.Get("response").Raw
 	if r.up.active == resp {
 		r.up.active = nil
 	}

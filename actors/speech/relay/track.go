@@ -27,32 +27,68 @@ func (u *upstream) hides(itemID string) bool {
 
 // track returns the response that an event is about, which the event may begin.
 func (r *Relay) track(e realtime.Event) *response {
-	up := r.up
 	id := e.Get("response_id").Str
 	if id == "" {
 		id = e.Get("response.id").Str
 	}
-	if active := up.active; active != nil && (id == active.id || id == "") && !(e.Type == "response.created" && active.cut && id == "") {
-		return active
+	var resp *response
+	if id != "" {
+		resp = r.up.named(id, e)
+	} else {
+		resp = r.unnamed(e)
 	}
-	if resp := up.response(id); resp != nil && (id != "" || e.Type == "response.done") {
+	if resp != nil {
+		if resp.cut {
+			resp.stirred = r.ports.Now()
+		}
 		return resp
 	}
-	id = strings.Clone(id)
-	if active := up.active; active != nil && active.id == "" && !active.cut {
-		active.id = id
-		return active
-	}
 
-	resp := &response{id: id, cue: r.cue, aside: e.Get("response.metadata." + asideTag).Exists()}
-	if up.markers {
+	resp = &response{id: strings.Clone(id), cue: r.cue, aside: e.Get("response.metadata." + asideTag).Exists()}
+	if r.up.markers {
 		resp.screen = &screen{}
 	}
-	up.responses.add(resp)
+	r.up.responses.add(resp)
 	if !resp.aside {
 		r.begin(resp)
 	}
 	return resp
+}
+
+// named returns the response with an id, or nil for a new one. The active one may
+// be learning its id only now.
+func (u *upstream) named(id string, e realtime.Event) *response {
+	active := u.active
+	if active != nil && active.id == id {
+		return active
+	}
+	resp := u.response(id)
+	if resp == nil && active != nil && active.id == "" && (!active.cut || e.Type == "response.done") {
+		active.id = strings.Clone(id)
+		return active
+	}
+	return resp
+}
+
+// unnamed returns the response that an event without an id is about, or nil for
+// a new one.
+func (r *Relay) unnamed(e realtime.Event) *response {
+	up, ends := r.up, e.Type == "response.done"
+	awaited := up.asked != nil && up.asked.cue == r.cue
+	switch active, last := up.active, up.ended; {
+	case active == nil:
+		if ends && last != nil && (e.Get("response").Raw == up.ending || (last.cue == r.cue && !awaited)) {
+			return last // its end has come twice
+		}
+		return nil
+	case !active.cut || ends:
+		return active
+	// Some upstreams never end a response that they were told to cancel.
+	case e.Type == "response.created", awaited && r.ports.Now().Sub(active.stirred) >= patience:
+		return nil
+	default:
+		return active
+	}
 }
 
 func (r *Relay) begin(resp *response) {

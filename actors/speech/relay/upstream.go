@@ -18,12 +18,13 @@ type upstream struct {
 	live       bool // it has the history, so the client's frames can follow
 	configured bool // it has been sent the settings
 	greeted    bool // it has sent something other than a refusal
-	answered   bool // it has seen a response through
 
 	early      backlog // what it sent before it was live
 	bytesPerMS int     // of its audio
 
 	active    *response       // nil if none is being made
+	ended     *response       // the latest to have ended
+	ending    string          // what its response.done said of it
 	asked     *asked          // nil unless a response.create awaits its response
 	lastAsked *asked          // for an error that comes after a response that was not its own
 	listening bool            // the caller is speaking
@@ -76,7 +77,7 @@ func (r *Relay) Disconnected() {
 
 // Progress reports whether the upstream session has greeted and has answered.
 func (r *Relay) Progress() (greeted, answered bool) {
-	return r.up != nil && r.up.greeted, r.up != nil && r.up.answered
+	return r.up != nil && r.up.greeted, r.up != nil && r.up.ended != nil
 }
 
 // FromUpstream handles a frame from the upstream.
