@@ -54,3 +54,10 @@ func TestACancelThatIsNeverAnsweredCostsNoLaterAnswer(t *testing.T) {
 	s.has(s.clientGot, 0, "stale")
 	s.has(s.clientGot, 1, "fresh")
 }
+
+func TestDeltasReplaceATranscriptThatCameAheadOfThem(t *testing.T) {
+	s := newScript(t, true)
+	s.upstream(fmt.Sprintf(`{"type":"response.output_audio_transcript.done","response_id":"r1","transcript":%q}`, lookMarker))
+	s.upstream(words("r1", lookMarker), done("r1", "completed"))
+	s.has(s.conversationGot, 1, "Name:look")
+}

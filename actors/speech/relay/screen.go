@@ -34,6 +34,9 @@ type transcript struct {
 func (t *transcript) add(e realtime.Event, sep string) (piece string) {
 	switch e.Type {
 	case transcriptDelta, textDelta:
+		if !t.hasDeltas {
+			t.Reset() // of what a .done event said ahead of them
+		}
 		t.hasDeltas, piece = true, e.Get("delta").Str
 	case transcriptDone, textDone:
 		whole := cmp.Or(e.Get("transcript").Str, e.Get("text").Str)
