@@ -99,6 +99,8 @@ func (r *Relay) FromUpstream(frame realtime.Frame) {
 	up.greeted = true
 
 	switch {
+	case e.Type != "session.update" && r.control(e.Type) != nil && isOwnID(e.Get("event_id").Str):
+		// It is an echo, which may hold a tool's result.
 	case strings.HasPrefix(e.Type, "response."):
 		r.responseEvent(frame, e)
 	case e.Type == "session.created", e.Type == "session.updated":

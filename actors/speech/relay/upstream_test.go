@@ -1,0 +1,18 @@
+package relay
+
+import (
+	"testing"
+
+	"github.com/vocerod/vocerod/messages"
+)
+
+func TestEchoesOfOurOwnEventsStayHidden(t *testing.T) {
+	s := newScript(t, false)
+	s.upstream(`{"type":"response.function_call_arguments.done","response_id":"r1","call_id":"c1","name":"look"}`, done("r1", "completed"))
+	s.FromConversation(messages.Settled{Call: messages.Call{ID: "c1", Outcome: messages.Outcome{Status: messages.Succeeded, Content: "private"}}})
+	s.FromConversation(messages.FollowUp{})
+	s.has(s.upstreamGot, 1, "private")
+	s.upstream(s.upstreamGot...)
+	s.has(s.clientGot, 0, "private")
+	s.has(s.clientGot, 0, "response.create")
+}
