@@ -140,6 +140,8 @@ func (r *Relay) itemEvent(frame realtime.Frame, e realtime.Event) {
 	id, text := item.Get("id").Str, realtime.ItemText(item)
 	switch resp := r.up.owner(id); {
 	case isOwnID(id), marker.IsResult(text), r.isServerSide(item):
+	case resp != nil && e.Type == "conversation.item.retrieved" && resp.shown && resp.done && !resp.hidden:
+		r.ports.ToClient(frame) // the client waits for it, even if the response was cut
 	case resp != nil:
 		r.show(resp, frame, e)
 	case item.Get("role").Str == "assistant" && r.up.active != nil:

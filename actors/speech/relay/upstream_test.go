@@ -16,3 +16,9 @@ func TestEchoesOfOurOwnEventsStayHidden(t *testing.T) {
 	s.has(s.clientGot, 0, "private")
 	s.has(s.clientGot, 0, "response.create")
 }
+
+func TestAnInterruptedItemCanBeRetrieved(t *testing.T) {
+	s := newScript(t, false)
+	s.upstream(audio("r1", "heard"), speech, done("r1", "cancelled"), `{"type":"conversation.item.retrieved","item":{"id":"itemr1","role":"assistant"}}`)
+	s.has(s.clientGot, 1, "retrieved")
+}
