@@ -113,6 +113,7 @@ func (r *Relay) cut(resp *response, cancelUpstream bool) {
 	}
 	r.cutShort(resp)
 	if cancelUpstream {
+		r.up.risked["response_cancel_not_active"]++
 		r.send(object{"type": "response.cancel"})
 	}
 	if r.up != nil {

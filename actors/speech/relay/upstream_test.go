@@ -22,3 +22,11 @@ func TestAnInterruptedItemCanBeRetrieved(t *testing.T) {
 	s.upstream(audio("r1", "heard"), speech, done("r1", "cancelled"), `{"type":"conversation.item.retrieved","item":{"id":"itemr1","role":"assistant"}}`)
 	s.has(s.clientGot, 1, "retrieved")
 }
+
+func TestOurLateCancelIsNoErrorOfTheClients(t *testing.T) {
+	s := newScript(t, false)
+	s.upstream(audio("r1", "heard"))
+	s.client(question)
+	s.upstream(done("r1", "completed"), `{"type":"error","error":{"code":"response_cancel_not_active","event_id":null}}`)
+	s.has(s.clientGot, 0, "error")
+}
