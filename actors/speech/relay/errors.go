@@ -39,6 +39,7 @@ func (r *Relay) errorEvent(frame realtime.Frame, e realtime.Event) {
 		r.ports.ToConversation(messages.Responded{Cue: asked.cue, Fault: messages.Faultf(messages.CodeSpeech, "the speech upstream would not respond: %s", name)})
 	case isOwnID(about) && strings.HasPrefix(e.Get("error.param").Str, "session"):
 		r.refuse("", messages.Faultf(messages.CodeSpeech, "the speech upstream rejected %s: %s", e.Get("error.param").Str, name))
+		r.configureBare()
 	case isOwnID(about): // a cancel or truncate that came too late, say
 	case about == "" && r.up.risked[name] > 0:
 		r.up.risked[name]--
@@ -78,4 +79,16 @@ func (r *Relay) updateRejected() {
 		r.up.configured = false
 		r.configure()
 	}
+}
+
+// configureBare sends the prompt and the server-side tools alone, once, since an
+// update of vocerod's own has been rejected for something that went with them.
+func (r *Relay) configureBare() {
+	if r.up.bared {
+		return
+	}
+	r.up.bared = true
+	session := r.session(object{})
+	session["instructions"], session["tools"] = r.instructions(nil, true), r.tools(nil)
+	r.send(object{"type": "session.update", "session": session})
 }

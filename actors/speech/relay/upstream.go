@@ -17,6 +17,7 @@ type upstream struct {
 
 	live       bool // it has the history, so the client's frames can follow
 	configured bool // it has been sent the settings
+	bared      bool // and then the prompt and tools alone
 	greeted    bool // it has sent something other than a refusal
 
 	early      backlog // what it sent before it was live

@@ -1,7 +1,11 @@
 package relay
 
 import (
+	"fmt"
+	"strings"
 	"testing"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/vocerod/vocerod/messages"
 )
@@ -29,4 +33,20 @@ func TestOurLateCancelIsNoErrorOfTheClients(t *testing.T) {
 	s.client(question)
 	s.upstream(done("r1", "completed"), `{"type":"error","error":{"code":"response_cancel_not_active","event_id":null}}`)
 	s.has(s.clientGot, 0, "error")
+}
+
+func TestRejectedUpdatesCannotDropThePrompt(t *testing.T) {
+	s := newScript(t, false)
+	const bad = `{"type":"session.update","session":{"tools":[{"name":"bad name"}]}}`
+	s.client(bad, bad)
+	var accepted transcripts
+	for i := 0; i < len(s.upstreamGot) && i < 10; i++ {
+		if update := s.upstreamGot[i]; strings.Contains(update, "bad name") {
+			s.upstream(fmt.Sprintf(`{"type":"error","error":{"param":"session.tools","event_id":%q}}`, gjson.Get(update, "event_id").Str))
+		} else {
+			accepted = append(accepted, update)
+		}
+	}
+	s.has(accepted, 1, prompt)
+	s.has(accepted, 1, `"look"`)
 }
