@@ -10,41 +10,64 @@ import (
 	"github.com/vocerod/vocerod/upstream/realtime"
 )
 
-// callerEvent follows what the upstream hears.
+// A speaking is the caller's speech, as far as the upstream has told of it.
+type speaking struct {
+	itemID string // made up if the upstream gave none
+	cue    messages.Cue
+
+	committed, transcribed bool
+}
+
+// callerEvent follows what the upstream hears. Few upstreams send every event.
 func (r *Relay) callerEvent(e realtime.Event) {
-	switch e.Type {
+	s := r.up.speaking
+	switch id := e.Get("item_id").Str; e.Type {
 	case "input_audio_buffer.speech_started":
 		// The upstream cancels its own response, unless it was told not to.
-		r.interrupt(messages.Spoke{}, r.settings.turnedOff("interrupt_response"))
-		r.up.listening = true
-		r.userItem(e.Get("item_id").Str)
+		r.spoke(r.settings.turnedOff("interrupt_response"))
+		r.up.speaking = &speaking{itemID: r.userItem(cmp.Or(id, r.newID(""))), cue: r.cue}
 	case "input_audio_buffer.speech_stopped":
-		r.speechEnded()
+		r.expectResponse()
 	case "input_audio_buffer.committed":
-		id := e.Get("item_id").Str
-		if !r.up.listening && !slices.Contains(r.up.userItems, id) {
-			r.interrupt(messages.Spoke{}, true) // push to talk
+		if s != nil && !s.committed {
+			s.committed = true
+			r.forgetEarlierAsk(s)
+		} else if !slices.Contains(r.up.userItems, id) {
+			r.spoke(true) // push to talk
 		}
-		r.up.listening = false
 		r.userItem(id)
 	case "conversation.item.input_audio_transcription.completed":
-		id := cmp.Or(e.Get("item_id").Str, r.newID(""))
-		r.ports.ToConversation(messages.Said{ID: r.historyID(id), Author: messages.User, Text: strings.Clone(e.Get("transcript").Str)})
+		if s != nil && !s.transcribed && (id == "" || id == s.itemID) {
+			id, s.transcribed = s.itemID, true
+			r.forgetEarlierAsk(s)
+		}
+		r.ports.ToConversation(messages.Said{ID: r.historyID(cmp.Or(id, r.newID(""))), Author: messages.User, Text: strings.Clone(e.Get("transcript").Str)})
 	}
 }
+
+// spoke begins a turn.
+func (r *Relay) spoke(cancelUpstream bool) { r.interrupt(messages.Spoke{}, cancelUpstream) }
 
 // userItem keeps the place of the caller's words, which may be transcribed only
-// after they have been answered.
-func (r *Relay) userItem(id string) {
-	if id != "" && !slices.Contains(r.up.userItems, id) {
-		r.up.userItems.add(strings.Clone(id))
+// after they have been answered. It returns a copy of id.
+func (r *Relay) userItem(id string) string {
+	if id = strings.Clone(id); id != "" && !slices.Contains(r.up.userItems, id) {
+		r.up.userItems.add(id)
 		r.ports.ToConversation(messages.Said{ID: r.historyID(id), Author: messages.User})
+	}
+	return id
+}
+
+// forgetEarlierAsk follows a sign that the caller has stopped: a response that was
+// asked for before they spoke would have begun by now.
+func (r *Relay) forgetEarlierAsk(s *speaking) {
+	if a := r.up.asked; a != nil && a.cue < s.cue {
+		r.up.asked = nil
 	}
 }
 
-// speechEnded makes ready for the response that the upstream now starts by itself.
-func (r *Relay) speechEnded() {
-	// One that was asked for before the caller spoke would have begun by now.
+// expectResponse makes ready for the response that the upstream now starts by itself.
+func (r *Relay) expectResponse() {
 	if up := r.up; up.asked == nil || up.asked.cue != r.cue {
 		up.asked = nil
 		if !r.settings.turnedOff("create_response") {

@@ -28,7 +28,7 @@ type upstream struct {
 	ending    string          // what its response.done said of it
 	asked     *asked          // nil unless a response.create awaits its response
 	lastAsked *asked          // for an error that comes after a response that was not its own
-	listening bool            // the caller is speaking
+	speaking  *speaking       // the caller's latest speech; nil before the first
 	replayed  map[string]bool // call ids
 	// risked counts, by name, the errors that vocerod's own events may yet draw
 	// from an upstream that does not say which event it refuses.
