@@ -47,6 +47,7 @@ func (b *Toolbox) call(ctx context.Context, in Invocation) (Result, gate.Verdict
 			Arguments: json.RawMessage(in.Arguments),
 			Schema:    tool.InputSchema,
 			Progress:  in.Progress,
+			Input:     in.Input,
 		}, nil
 	})
 	if refusal, ok := errors.AsType[*gate.Refusal](err); ok {

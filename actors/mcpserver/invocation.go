@@ -7,6 +7,7 @@ import (
 
 	"github.com/vocerod/vocerod/internal/gate"
 	"github.com/vocerod/vocerod/messages"
+	"github.com/vocerod/vocerod/upstream/mcp"
 )
 
 // An Invocation is a call that the gate has allowed.
@@ -16,6 +17,7 @@ type Invocation struct {
 	Tool         *gate.Tool
 	Arguments    string
 	Approved     bool
+	Input        *mcp.Input // nil unless the caller can answer the server's questions
 	// Progress, if set, gets the parameters of each progress notice. It must not block.
 	Progress func(params json.RawMessage)
 }

@@ -191,6 +191,7 @@ func spent(err error) bool {
 func (p *pool) enqueue(k key) *session {
 	s := &session{key: k, lastUsed: time.Now()}
 	s.life, s.end = context.WithCancel(p.box.life)
+	s.serving, s.retire = context.WithCancel(s.life)
 	p.all[s], p.current[k] = struct{}{}, s
 	p.queue = append(p.queue, s)
 	return s

@@ -64,6 +64,7 @@ func (p *pool) expire(s *session) {
 func (p *pool) retire(s *session, why error) {
 	if !s.retired {
 		s.retired = true
+		s.retire()
 		delete(p.current, s.key)
 		s.refuseWaiting(why)
 	}

@@ -23,6 +23,9 @@ type session struct {
 	header http.Header // the caller's part
 	life   context.Context
 	end    context.CancelFunc
+	// serving ends when the session is retired.
+	serving context.Context
+	retire  context.CancelFunc
 
 	phase    phase
 	retired  bool // it takes no new leases, and closes with its last one

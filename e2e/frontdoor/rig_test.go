@@ -161,6 +161,7 @@ type client struct {
 	t        *testing.T
 	ctx      context.Context
 	changes  chan struct{}
+	updates  chan string
 	progress chan *mcp.ProgressNotificationParams
 }
 
@@ -168,9 +169,10 @@ func connect(t *testing.T, transport mcp.Transport, revision string) *client {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), 2*await.Patience)
 	t.Cleanup(cancel)
-	c := &client{t: t, ctx: ctx, changes: make(chan struct{}, 1000), progress: make(chan *mcp.ProgressNotificationParams, 10)}
+	c := &client{t: t, ctx: ctx, updates: make(chan string, 1000), changes: make(chan struct{}, 1000), progress: make(chan *mcp.ProgressNotificationParams, 10)}
 	session, err := mcp.NewClient(&mcp.Implementation{Name: "test", Version: "1"}, &mcp.ClientOptions{
 		ToolListChangedHandler:      func(context.Context, *mcp.ToolListChangedRequest) { c.changes <- struct{}{} },
+		ResourceUpdatedHandler:      func(_ context.Context, r *mcp.ResourceUpdatedNotificationRequest) { c.updates <- r.Params.URI },
 		ProgressNotificationHandler: func(_ context.Context, r *mcp.ProgressNotificationClientRequest) { c.progress <- r.Params },
 	}).Connect(ctx, transport, &mcp.ClientSessionOptions{ProtocolVersion: revision})
 	c.check(err)

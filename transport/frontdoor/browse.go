@@ -137,6 +137,6 @@ func (c *client) owner(ctx context.Context, uri string) string {
 func (c *client) fetch(ctx context.Context, r *request, server string, request mcp.Request) ([]byte, error) {
 	progress, finish := c.relayProgress(r)
 	defer finish()
-	request.Method, request.Progress = r.Method, progress
+	request.Method, request.Progress, request.Input = r.Method, progress, r.input()
 	return c.tools.Fetch(ctx, c.access(), server, request)
 }

@@ -36,6 +36,7 @@ type Door struct {
 	// catalogs spare a call from waking every server just to learn whose tool it
 	// names. The toolbox checks the call against that server's current list.
 	catalogs *lru.Cache[messages.Principal, *gate.Catalog]
+	followed *lru.Cache[sessionKey, []string] // the URIs that legacy clients have subscribed to
 	ended    *lru.Cache[sessionKey, struct{}]
 
 	mu        sync.Mutex
@@ -51,6 +52,7 @@ func New(tools *mcpserver.Toolbox, cfg *config.Config, reload func(context.Conte
 	}
 	d.catalogs, _ = lru.New[messages.Principal, *gate.Catalog](maxRemembered) // fails only for a bad size
 	d.ended, _ = lru.New[sessionKey, struct{}](maxRemembered)
+	d.followed, _ = lru.New[sessionKey, []string](maxRemembered)
 	d.config.Store(cfg)
 	tools.Watch(d.changed)
 	return d

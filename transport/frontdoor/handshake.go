@@ -13,7 +13,7 @@ var capabilities = &sdk.ServerCapabilities{
 	Completions: &sdk.CompletionCapabilities{},
 	Tools:       &sdk.ToolCapabilities{ListChanged: true},
 	Prompts:     &sdk.PromptCapabilities{ListChanged: true},
-	Resources:   &sdk.ResourceCapabilities{ListChanged: true},
+	Resources:   &sdk.ResourceCapabilities{ListChanged: true, Subscribe: true},
 }
 
 func (d *Door) identity() *sdk.Implementation {

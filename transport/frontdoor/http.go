@@ -168,21 +168,22 @@ func (e Endpoint) get(w http.ResponseWriter, r *http.Request) error {
 	}
 	events := events{w: w}
 	c.notify = events.send
-	l, err := c.listen(everyTopic)
+	l, err := c.listenToAll(e.untilClosed(r.Context()))
 	if err != nil {
 		return err
 	}
 	events.send(nil)
-	l.run(e.untilClosed(r.Context()), nil)
+	l.run(nil)
 	return nil
 }
 
-// delete ends a session, of which there is nothing but its id.
+// delete ends a session, which is no more than an id and its subscriptions.
 func (e Endpoint) delete(w http.ResponseWriter, r *http.Request) error {
 	c, err := e.client(r)
 	if err != nil {
 		return err
 	}
+	c.followed.Remove(c.sessionKey())
 	c.ended.Add(c.sessionKey(), struct{}{})
 	w.WriteHeader(http.StatusNoContent)
 	return nil

@@ -6,6 +6,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/tidwall/sjson"
 
 	"github.com/vocerod/vocerod/actors/mcpserver"
 	"github.com/vocerod/vocerod/messages"
@@ -30,8 +31,14 @@ var errListeners = messages.Faultf(messages.CodeUnavailable, "too many clients a
 // A listener is a client that wants to hear of changes.
 type listener struct {
 	*client
-	wake chan struct{}
-	due  map[string]bool // by notice; guarded by the door's mutex
+	life   context.Context
+	legacy bool // it is the stream of a session
+	wake   chan struct{}
+
+	// The door's mutex guards the rest.
+	due       map[string]bool               // by notice
+	following map[string]context.CancelFunc // by URI
+	updated   map[string]struct{}
 }
 
 func (d *Door) changed(change mcpserver.Change) {
@@ -51,17 +58,24 @@ func (d *Door) changed(change mcpserver.Change) {
 		for notice := range l.due {
 			l.due[notice] = l.due[notice] || change.Notice == notice || change.Notice == ""
 		}
-		select {
-		case l.wake <- struct{}{}:
-		default:
-		}
+		l.rouse()
 	}
 }
 
-// listen collects the notices on the topics that wanted accepts, for the
-// listener's run to send.
-func (c *client) listen(wanted func(topic string) bool) (*listener, error) {
-	l := &listener{client: c, wake: make(chan struct{}, 1), due: map[string]bool{}}
+func (l *listener) rouse() {
+	select {
+	case l.wake <- struct{}{}:
+	default:
+	}
+}
+
+// listen collects the notices on some topics until ctx ends, for the listener's
+// run to send.
+func (c *client) listen(ctx context.Context, legacy bool, wanted func(topic string) bool) (*listener, error) {
+	l := &listener{
+		client: c, life: ctx, legacy: legacy, wake: make(chan struct{}, 1),
+		due: map[string]bool{}, following: map[string]context.CancelFunc{}, updated: map[string]struct{}{},
+	}
 	for topic, notice := range topics {
 		if wanted(topic) {
 			l.due[notice] = false
@@ -76,10 +90,19 @@ func (c *client) listen(wanted func(topic string) bool) (*listener, error) {
 	return l, nil
 }
 
-func everyTopic(string) bool { return true }
+// listenToAll is listen for a legacy client, which gets every topic unasked.
+func (c *client) listenToAll(ctx context.Context) (*listener, error) {
+	l, err := c.listen(ctx, true, func(string) bool { return true })
+	if uris, _ := c.followed.Get(c.sessionKey()); err == nil {
+		for _, uri := range uris {
+			_ = l.follow(uri) // there is no request left to refuse
+		}
+	}
+	return l, err
+}
 
-// run sends notices, each with params, until ctx ends.
-func (l *listener) run(ctx context.Context, params []byte) {
+// run sends notices, each with params, until the listener's life ends.
+func (l *listener) run(params []byte) {
 	defer func() {
 		l.mu.Lock()
 		defer l.mu.Unlock()
@@ -87,25 +110,30 @@ func (l *listener) run(ctx context.Context, params []byte) {
 	}()
 	for {
 		select {
-		case <-ctx.Done():
+		case <-l.life.Done():
 			return
 		case <-l.wake:
 		}
-		for _, notice := range l.take() {
-			l.notify(mcp.Message{Method: notice, Params: params}.Encode())
+		for _, notice := range l.take(params) {
+			l.notify(notice.Encode())
 		}
 		time.Sleep(quiet)
 	}
 }
 
-func (l *listener) take() (notices []string) {
+func (l *listener) take(params []byte) (notices []mcp.Message) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for notice, due := range l.due {
 		if due {
-			notices, l.due[notice] = append(notices, notice), false
+			notices, l.due[notice] = append(notices, mcp.Message{Method: notice, Params: params}), false
 		}
 	}
+	for uri := range l.updated {
+		about, _ := sjson.SetBytes(params, "uri", uri)
+		notices = append(notices, mcp.Message{Method: mcp.Updated, Params: about})
+	}
+	clear(l.updated)
 	return notices
 }
 
@@ -114,19 +142,30 @@ func (c *client) subscribe(ctx context.Context, r *request) ([]byte, error) {
 	if c.notify == nil {
 		return nil, rpcError(jsonrpc.CodeInvalidRequest, "%s needs a stream of its own", r.Method)
 	}
-	granted := map[string]bool{}
+	wanted, granted := r.params.Get("notifications"), map[string]any{}
+	uris := wanted.Get("resourceSubscriptions").Array()
+	if len(uris) > maxFollowed {
+		return nil, errFollowsTooMany
+	}
 	for topic := range topics {
-		if r.params.Get("notifications").Get(topic).Bool() {
+		if wanted.Get(topic).Bool() {
 			granted[topic] = true
 		}
 	}
-	l, err := c.listen(func(topic string) bool { return granted[topic] })
+	l, err := c.listen(ctx, false, func(topic string) bool { return granted[topic] != nil })
 	if err != nil {
 		return nil, err
+	}
+	var followed []string
+	for _, uri := range uris {
+		if l.follow(uri.Str) == nil {
+			followed = append(followed, uri.Str)
+			granted["resourceSubscriptions"] = followed
+		}
 	}
 	meta := map[string]any{sdk.MetaKeySubscriptionID: r.ID}
 	c.notify(mcp.Message{Method: mcp.Acknowledged, Params: mcp.Marshal(map[string]any{"_meta": meta, "notifications": granted})}.Encode())
 	tag := mcp.Marshal(map[string]any{"_meta": meta})
-	l.run(ctx, tag)
+	l.run(tag)
 	return tag, nil
 }

@@ -32,6 +32,16 @@ type request struct {
 
 func (r *request) modern() bool { return r.revision >= mcp.Modern }
 
+// input returns what lets a server ask the client for more, which only the modern
+// era does without a session.
+func (r *request) input() *mcp.Input {
+	if !r.modern() {
+		return nil
+	}
+	raw := func(path string) jsontext.Value { return append(jsontext.Value(nil), r.params.Get(path).Raw...) }
+	return &mcp.Input{Capabilities: raw("_meta." + gjson.Escape(sdk.MetaKeyClientCapabilities)), Responses: raw("inputResponses"), State: raw("requestState")}
+}
+
 // wantsAnswer is false for a notification, and for a response to nothing.
 func (r *request) wantsAnswer() bool { return r.refusal != nil || (r.ID != nil && r.Method != "") }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
 
 	"github.com/vocerod/vocerod/messages"
@@ -81,7 +82,7 @@ func (c *client) respond(ctx context.Context, r *request) *mcp.Message {
 		}
 		return &mcp.Message{ID: r.ID, Error: answer}
 	}
-	if r.modern() {
+	if r.modern() && gjson.GetBytes(result, "resultType").Str != "input_required" {
 		result, _ = sjson.SetBytes(result, "resultType", "complete")
 	}
 	return &mcp.Message{ID: r.ID, Result: result}
@@ -114,6 +115,10 @@ func (c *client) dispatch(ctx context.Context, r *request) ([]byte, error) {
 	case r.modern(): // which has dropped the rest
 	case r.Method == "initialize":
 		return c.initialize(r), nil
+	case r.Method == "resources/subscribe":
+		return c.followResource(ctx, r)
+	case r.Method == "resources/unsubscribe":
+		return c.unfollowResource(r), nil
 	case r.Method == "ping":
 		return []byte("{}"), nil
 	}

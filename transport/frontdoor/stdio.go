@@ -132,8 +132,8 @@ func (s *stdio) serve(l line) {
 		ctx = s.listening
 	case "notifications/initialized": // legacy clients get notices unasked
 		s.greeted.Do(func() {
-			if listener, err := c.listen(everyTopic); err == nil {
-				go listener.run(s.listening, nil)
+			if listener, err := c.listenToAll(s.listening); err == nil {
+				go listener.run(nil)
 			}
 		})
 	}

@@ -156,7 +156,7 @@ func (c *client) invoke(ctx context.Context, r *request, tool *gate.Tool, argume
 	}
 	progress, finish := c.relayProgress(r)
 	defer finish()
-	result := c.tools.Call(ctx, mcpserver.Invocation{Access: c.access(), Tool: tool, Arguments: arguments, Progress: progress})
+	result := c.tools.Call(ctx, mcpserver.Invocation{Access: c.access(), Tool: tool, Arguments: arguments, Progress: progress, Input: r.input()})
 	switch {
 	case result.Raw != nil:
 		return result.Raw, nil

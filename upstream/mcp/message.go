@@ -86,10 +86,16 @@ type Request struct {
 	Schema json.RawMessage
 	// Progress, if set, gets the parameters of each progress notice. It must not block.
 	Progress func(params json.RawMessage)
+	// Input, if set, leaves a server's requests for input to whoever made the request.
+	Input *Input
 
 	cursor string
 	state  jsontext.Value // from an input_required result
 }
+
+// An Input is a modern client's side of a request that takes several rounds: what
+// it can be asked for, and its answers to the last round, if any.
+type Input struct{ Capabilities, Responses, State jsontext.Value }
 
 // A Completion asks for the values that an argument of a prompt or template can take.
 type Completion struct {

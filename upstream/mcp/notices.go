@@ -31,7 +31,8 @@ func (s *Session) subscribe(ctx context.Context) {
 		PromptsListChanged:   s.offers.Prompts != nil && s.offers.Prompts.ListChanged,
 		ResourcesListChanged: s.offers.Resources != nil && s.offers.Resources.ListChanged,
 	}
-	if s.Changed == nil || (!wanted.ToolsListChanged && !wanted.PromptsListChanged && !wanted.ResourcesListChanged) {
+	updates := s.revision < Modern && s.offers.Resources != nil && s.offers.Resources.Subscribe // come on the same stream
+	if s.Changed == nil || (!wanted.ToolsListChanged && !wanted.PromptsListChanged && !wanted.ResourcesListChanged && !updates) {
 		return
 	}
 	go func() {

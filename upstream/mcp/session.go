@@ -56,6 +56,7 @@ type Session struct {
 
 	lastID    atomic.Int64
 	progress  sync.Map // a request's id to its Progress
+	followers followers
 	replying  chan struct{}
 	listening chan struct{}
 	courtesy  sync.RWMutex // shared by the cancellations on their way, which Close waits for
@@ -95,6 +96,7 @@ type params struct {
 	Arguments jsontext.Value `json:"arguments,omitzero"`
 	Cursor    string         `json:"cursor,omitzero"`
 	State     jsontext.Value `json:"requestState,omitzero"`
+	Responses jsontext.Value `json:"inputResponses,omitzero"`
 	Meta      meta           `json:"_meta,omitzero"`
 }
 
@@ -116,12 +118,12 @@ func (s *Session) Do(ctx context.Context, r Request) (json.RawMessage, error) {
 		if round > 0 && (errors.Is(err, ErrSessionLost) || errors.Is(err, ErrNotSent)) {
 			return nil, errors.New("the server was lost partway through the request")
 		}
-		if err != nil || s.revision < Modern || gjson.GetBytes(result, "resultType").Str != "input_required" {
+		if err != nil || s.revision < Modern || r.Input != nil || gjson.GetBytes(result, "resultType").Str != "input_required" {
 			return result, err
 		}
 		// With nothing to answer, the server only wants to be asked again.
 		if len(gjson.GetBytes(result, "inputRequests").Map()) > 0 {
-			return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: "the server asks for interactive input, which vocerod cannot give"}
+			return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: "the server asks for interactive input, which only an MCP client of revision " + Modern + " can give"}
 		}
 		r.state = nil
 		if state := gjson.GetBytes(result, "requestState"); state.Exists() {
@@ -136,7 +138,10 @@ func (s *Session) ask(ctx context.Context, r *Request) (json.RawMessage, error) 
 		return nil, fmt.Errorf("%w: %w", ErrNotSent, ctx.Err())
 	}
 	id := s.nextID()
-	p := params{r.Completion, r.Name, r.URI, jsontext.Value(r.Arguments), r.cursor, r.state, s.meta}
+	p := params{r.Completion, r.Name, r.URI, jsontext.Value(r.Arguments), r.cursor, r.state, nil, s.meta}
+	if r.Input != nil && s.revision >= Modern {
+		p.Meta.Capabilities, p.Responses, p.State = r.Input.Capabilities, r.Input.Responses, r.Input.State
+	}
 	p.Meta.TraceParent, p.Meta.TraceState = telemetry.TraceContext(ctx)
 	if r.Progress != nil {
 		p.Meta.ProgressToken = id
@@ -196,6 +201,9 @@ func (s *Session) receive(m *Message) {
 		}
 	case m.Method == Acknowledged:
 		s.noteListening()
+		fallthrough
+	case m.Method == Updated:
+		s.followers.tell(m.Method, json.RawMessage(m.Params))
 	case strings.HasSuffix(m.Method, "/list_changed") && s.Changed != nil:
 		s.Changed(m.Method)
 	}

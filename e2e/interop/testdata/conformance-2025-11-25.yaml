@@ -4,13 +4,9 @@ server:
   # server's could not be kept to one caller. The capability is not declared.
   - logging-set-level
   - tools-call-with-logging
-  # vocerod declares neither sampling nor elicitation to a server, as a
-  # conversation has no way to answer them.
+  # Sampling and elicitation are relayed only in revision 2026-07-28. Before it, an
+  # answer had to find its way back to one session on one node.
   - tools-call-sampling
   - tools-call-elicitation
   - elicitation-sep1034-defaults
   - elicitation-sep1330-enums
-  # The front door keeps nothing for a session, so no subscription to a single
-  # resource. The capability is not declared.
-  - resources-subscribe
-  - resources-unsubscribe
