@@ -102,11 +102,19 @@ func (c *conversation) request(r rules.Requested) {
 		c.drop(fault)
 		return
 	}
-	if _, deleting := r.Request.(messages.Delete); deleting {
+	switch r.Request.(type) {
+	case messages.Delete:
 		c.delete(r.From)
-		return
+	case messages.Read: // an operator may, whatever has become of the caller
+		c.step(r)
+	default:
+		// A voice call was let in once, and can last for hours.
+		if withdrawn := c.runtime.Withdrawn; withdrawn != nil && withdrawn(c.access.Caller) {
+			c.drop(messages.ErrNoAccess)
+		} else {
+			c.step(r)
+		}
 	}
-	c.step(r)
 }
 
 // load reads the journal, unless that has been done. It holds up the mailbox,

@@ -30,6 +30,8 @@ type Runtime struct {
 	Log    zerolog.Logger
 
 	Timelines *telemetry.Timelines
+	// Withdrawn, if set, reports whether a caller's key has been taken away.
+	Withdrawn func(messages.Caller) bool
 }
 
 // A Toolbox lists and calls tools on a caller's behalf.

@@ -27,7 +27,7 @@ func newMCPCommand(file *configFile) *cobra.Command {
 			log := newLog(cfg.Logging)
 			tools := mcpserver.NewToolbox(tree.New(log), cfg.MCPServers, version(), log)
 			defer closeTools(tools)
-			door, _ := openDoor(cmd.Context(), cfg, tools, log)
+			door := openDoor(cmd.Context(), cfg, tools, log, func(*config.Config) {})
 			door.ServeStdio(cmd.Context(), cmd.InOrStdin(), cmd.OutOrStdout())
 			return nil
 		},
@@ -35,15 +35,16 @@ func newMCPCommand(file *configFile) *cobra.Command {
 }
 
 // openDoor returns the front door to tools, and keeps both in step with the
-// config file until ctx ends. The function that it returns reloads at once.
-func openDoor(ctx context.Context, cfg *config.Config, tools *mcpserver.Toolbox, log zerolog.Logger) (*frontdoor.Door, func(context.Context) error) {
+// config file until ctx ends. Each new config goes to reconfigure too.
+func openDoor(ctx context.Context, cfg *config.Config, tools *mcpserver.Toolbox, log zerolog.Logger, reconfigure func(*config.Config)) *frontdoor.Door {
 	r := newReloader(cfg, log)
 	door := frontdoor.New(tools, cfg, r.reload, version(), log)
 	r.watch(ctx, func(next *config.Config) {
+		reconfigure(next)
 		tools.Reload(next.MCPServers)
 		door.Reconfigure(next)
 	})
-	return door, r.reload
+	return door
 }
 
 func closeTools(tools *mcpserver.Toolbox) {

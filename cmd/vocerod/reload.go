@@ -113,6 +113,7 @@ func (r *reloader) load() (*config.Config, error) {
 func needRestart(old, next config.Config) (keys []string) {
 	old.MCPServers, old.MCPServersFile = next.MCPServers, next.MCPServersFile
 	old.ToolAccess, old.Auth.Stdio = next.ToolAccess, next.Auth.Stdio
+	old.Auth.APIKeys, old.Auth.AllowedOrigins = next.Auth.APIKeys, next.Auth.AllowedOrigins
 	for field, value := range reflect.ValueOf(old).Fields() {
 		if !reflect.DeepEqual(value.Interface(), reflect.ValueOf(next).FieldByIndex(field.Index).Interface()) {
 			keys = append(keys, field.Tag.Get("yaml"))

@@ -51,7 +51,6 @@ type server struct {
 	store     store.Store
 	tools     *mcpserver.Toolbox
 	door      *frontdoor.Door
-	reload    func(context.Context) error
 	runtime   *conversation.Runtime
 	directory *directory.Directory
 	guard     *web.Guard
@@ -86,7 +85,7 @@ func serve(ctx context.Context, cfg *config.Config, listener net.Listener, demo 
 	}
 	loopback := listener.Addr().(*net.TCPAddr).IP.IsLoopback()
 	httpServer := &http.Server{
-		Handler:           web.Identify(web.CheckOrigin(cfg.Auth.AllowedOrigins, s.routes(loopback))),
+		Handler:           web.Identify(s.guard.CheckOrigin(s.routes(loopback))),
 		ReadHeaderTimeout: 10 * time.Second,
 		ReadTimeout:       time.Minute,
 		IdleTimeout:       2 * time.Minute,
@@ -112,7 +111,7 @@ type serveError struct{ error }
 func newServer(ctx context.Context, cfg *config.Config) (s *server, err error) {
 	s = &server{
 		cfg: cfg, log: newLog(cfg.Logging), belonging: context.Background(),
-		guard: &web.Guard{Auth: auth.New(cfg.Auth), Limiter: auth.NewLimiter(cfg.Limits.RequestsPerMinute)},
+		guard: web.NewGuard(cfg),
 	}
 	if s.flushTraces, err = telemetry.StartTracing(ctx, version(), s.log); err != nil {
 		return nil, err
@@ -128,8 +127,8 @@ func newServer(ctx context.Context, cfg *config.Config) (s *server, err error) {
 		return nil, err
 	}
 	s.tools = mcpserver.NewToolbox(s.runtime.Tree, cfg.MCPServers, version(), s.log)
-	s.runtime.Tools = s.tools
-	s.door, s.reload = openDoor(ctx, cfg, s.tools, s.log)
+	s.runtime.Tools, s.runtime.Withdrawn = s.tools, s.guard.Auth.Withdrawn
+	s.door = openDoor(ctx, cfg, s.tools, s.log, s.guard.Reconfigure)
 	s.directory = directory.New(s.runtime, s.store)
 	s.calls = &speech.Switchboard{Tree: s.runtime.Tree, Config: cfg.Speech, MaxCall: cfg.Limits.MaxCall.Duration(), Log: s.log}
 	return s, nil

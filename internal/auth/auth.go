@@ -4,7 +4,9 @@ package auth
 
 import (
 	"context"
+	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/vocerod/vocerod/internal/config"
 	"github.com/vocerod/vocerod/messages"
@@ -17,21 +19,45 @@ var (
 
 // An Authenticator turns bearers into callers. It is safe for concurrent use.
 type Authenticator struct {
-	// Keys are looked up by digest, so that timing tells nothing of them.
-	keys   map[messages.Proof]messages.Caller
+	keys   atomic.Pointer[keyring]
 	issuer *issuer // nil if JWTs are not accepted
+}
+
+type keyring struct {
+	// Keys are looked up by digest, so that timing tells nothing of them.
+	callers map[messages.Proof]messages.Caller
+	roles   map[messages.Principal][]messages.Role // of all a principal's keys
 }
 
 // New returns an authenticator. It reaches no issuer until a JWT arrives.
 func New(cfg config.Auth) *Authenticator {
-	a := &Authenticator{keys: map[messages.Proof]messages.Caller{}}
-	for _, key := range cfg.APIKeys {
-		a.keys[ProofOf(key.Key.Reveal())] = key.Caller(messages.SourceKey)
-	}
+	a := &Authenticator{}
+	a.SetKeys(cfg.APIKeys)
 	if cfg.JWT != nil {
 		a.issuer = newIssuer(*cfg.JWT)
 	}
 	return a
+}
+
+// SetKeys replaces the API keys.
+func (a *Authenticator) SetKeys(keys []config.APIKey) {
+	ring := &keyring{map[messages.Proof]messages.Caller{}, map[messages.Principal][]messages.Role{}}
+	for _, key := range keys {
+		caller := key.Caller(messages.SourceKey)
+		ring.callers[ProofOf(key.Key.Reveal())] = caller
+		ring.roles[caller.Principal] = append(ring.roles[caller.Principal], caller.Roles...)
+	}
+	a.keys.Store(ring)
+}
+
+// Withdrawn reports whether a caller whom an API key once proved has since lost
+// their last key, or one of their roles.
+func (a *Authenticator) Withdrawn(caller messages.Caller) bool {
+	if caller.Source != messages.SourceKey {
+		return false
+	}
+	held := a.keys.Load().roles[caller.Principal]
+	return slices.ContainsFunc(caller.Roles, func(role messages.Role) bool { return !slices.Contains(held, role) })
 }
 
 // Authenticate returns the caller whom an API key or JWT proves. Its error is a
@@ -40,7 +66,7 @@ func (a *Authenticator) Authenticate(ctx context.Context, bearer string) (messag
 	if bearer == "" {
 		return messages.Caller{}, errNoBearer
 	}
-	if caller, ok := a.keys[ProofOf(bearer)]; ok {
+	if caller, ok := a.keys.Load().callers[ProofOf(bearer)]; ok {
 		return caller, nil
 	}
 	if a.issuer == nil || strings.Count(bearer, ".") != 2 {

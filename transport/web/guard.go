@@ -6,9 +6,11 @@ import (
 	"net/http"
 	"net/netip"
 	"strings"
+	"sync/atomic"
 
 	"github.com/vocerod/vocerod/actors/directory"
 	"github.com/vocerod/vocerod/internal/auth"
+	"github.com/vocerod/vocerod/internal/config"
 	"github.com/vocerod/vocerod/messages"
 )
 
@@ -27,6 +29,21 @@ var errRate = messages.Faultf(messages.CodeRateLimited, "more than limits.reques
 type Guard struct {
 	Auth    *auth.Authenticator
 	Limiter *auth.Limiter
+
+	origins atomic.Pointer[[]string]
+}
+
+// NewGuard returns the guard that a config describes.
+func NewGuard(cfg *config.Config) *Guard {
+	g := &Guard{Auth: auth.New(cfg.Auth), Limiter: auth.NewLimiter(cfg.Limits.RequestsPerMinute)}
+	g.origins.Store(&cfg.Auth.AllowedOrigins)
+	return g
+}
+
+// Reconfigure takes up new API keys and allowed origins.
+func (g *Guard) Reconfigure(cfg *config.Config) {
+	g.Auth.SetKeys(cfg.Auth.APIKeys)
+	g.origins.Store(&cfg.Auth.AllowedOrigins)
 }
 
 // Bearer returns a request's bearer token, or "".
@@ -90,8 +107,12 @@ func (g *Guard) Open(r *http.Request, dir *directory.Directory, id, bearer strin
 	visit, err := dir.Open(r.Context(), id, proofs...)
 	if errors.Is(err, messages.ErrNoAccess) && bearer != "" {
 		if caller, authErr := g.Auth.Authenticate(r.Context(), bearer); authErr == nil && caller.May(messages.MayConverse) {
-			return dir.Open(r.Context(), id, IdentityProof(caller.Principal))
+			visit, err = dir.Open(r.Context(), id, IdentityProof(caller.Principal))
 		}
+	}
+	if err == nil && g.Auth.Withdrawn(visit.Caller) {
+		visit.Close()
+		return nil, messages.ErrNoAccess
 	}
 	return visit, err
 }

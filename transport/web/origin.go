@@ -15,12 +15,12 @@ var errOrigin = messages.Faultf(messages.CodeForbidden, "this Origin is not allo
 
 // CheckOrigin refuses writes and websockets from pages of foreign origins, and
 // lets the pages of allowed ones read the answers.
-func CheckOrigin(allowed []string, next http.Handler) http.Handler {
+func (g *Guard) CheckOrigin(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		origin := r.Header.Get("Origin")
 		switch {
 		case origin == "" || sameOrigin(origin, r):
-		case slices.ContainsFunc(allowed, func(a string) bool { return strings.EqualFold(a, origin) }):
+		case slices.ContainsFunc(*g.origins.Load(), func(a string) bool { return strings.EqualFold(a, origin) }):
 			h := w.Header()
 			h.Set("Vary", "Origin")
 			h.Set("Access-Control-Allow-Origin", origin)
