@@ -65,7 +65,24 @@ func Spawn(t *tree.Tree, parent actor.SpawnerContext, spec Spec) *Child {
 // Pipes waits for the process to start, and returns its standard streams.
 func (c *Child) Pipes() (stdin io.Writer, stdout io.Reader, err error) {
 	<-c.started
-	return c.stdin, c.stdout, c.err
+	return pipe{c.stdin, c.node}, pipe{c.stdout, c.node}, c.err
+}
+
+// A pipe that fails is the first sign of an exit. Its user may answer with
+// [Child.Stop] before the exit itself is reported.
+type pipe struct {
+	file *os.File
+	node *tree.Node
+}
+
+func (p pipe) Read(b []byte) (int, error)  { return p.watch(p.file.Read(b)) }
+func (p pipe) Write(b []byte) (int, error) { return p.watch(p.file.Write(b)) }
+
+func (p pipe) watch(n int, err error) (int, error) {
+	if err != nil {
+		p.node.Closing("exited")
+	}
+	return n, err
 }
 
 // Stop returns when the process and its descendants are gone.
@@ -98,6 +115,7 @@ func (c *Child) receive(ctx actor.Context, node *tree.Node) {
 			node.Closing("never_started")
 			return
 		}
+		node.Closing("stopped")
 		node.Publish(tree.Status{State: "stopping", PID: c.process.pid})
 		_ = c.stdin.Close()
 		c.process.stop()

@@ -146,6 +146,11 @@ func TestEndedActorsSayWhy(t *testing.T) {
 	}
 	ended := awaitValue(t, s, "actors?view=ended&kind=child", "actors.0.id", row.Get("id").Str).Get("actors.0")
 	harness.Contains(t, "how it ended", ended.Get("last_error").Str, "killed")
+	harness.Equal(t, "why it ended", ended.Get("close_reason").Str, "exited")
+
+	s.Do("POST /api/operator/servers/inner/start", "", harness.Bearer(harness.AdminKey)).Is(http.StatusNoContent)
+	s.Do("POST /api/operator/servers/inner/stop", "", harness.Bearer(harness.AdminKey)).Is(http.StatusNoContent)
+	awaitValue(t, s, "actors?view=ended&kind=child", "actors.#.close_reason", `["stopped","exited"]`)
 }
 
 func TestServersShowHealthAndDrift(t *testing.T) {
