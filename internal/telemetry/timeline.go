@@ -63,8 +63,10 @@ func (m Millis) MarshalJSON() ([]byte, error) {
 // Timelines holds conversations' recent turns. It is safe for concurrent use,
 // and nil holds nothing.
 type Timelines struct {
-	mu    sync.Mutex
-	turns *simplelru.LRU[string, []*record]
+	mu            sync.Mutex
+	conversations *simplelru.LRU[string, []*record]
+	// Each response has an id of its own, so they would soon crowd out the rest.
+	responses *simplelru.LRU[string, []*record]
 }
 
 // A record is written by a conversation while an operator reads it.
@@ -75,8 +77,10 @@ type record struct {
 
 // NewTimelines returns an empty set of timelines.
 func NewTimelines() *Timelines {
-	turns, _ := simplelru.NewLRU[string, []*record](maxTimelines, nil) // the size is positive
-	return &Timelines{turns: turns}
+	t := &Timelines{}
+	t.conversations, _ = simplelru.NewLRU[string, []*record](maxTimelines, nil) // the size is positive
+	t.responses, _ = simplelru.NewLRU[string, []*record](maxTimelines, nil)
+	return t
 }
 
 func (t *Timelines) add(conversation string, r *record) {
@@ -85,11 +89,15 @@ func (t *Timelines) add(conversation string, r *record) {
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	turns, _ := t.turns.Peek(conversation)
+	if r.Surface == Responses {
+		t.responses.Add(conversation, []*record{r})
+		return
+	}
+	turns, _ := t.conversations.Peek(conversation)
 	if len(turns) == maxTurns {
 		turns = slices.Delete(turns, 0, 1)
 	}
-	t.turns.Add(conversation, append(turns, r))
+	t.conversations.Add(conversation, append(turns, r))
 }
 
 // Forget erases a conversation's timeline.
@@ -99,7 +107,8 @@ func (t *Timelines) Forget(conversation string) {
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.turns.Remove(conversation)
+	t.conversations.Remove(conversation)
+	t.responses.Remove(conversation)
 }
 
 // Of returns a conversation's recent turns, oldest first. What is still running
@@ -107,7 +116,10 @@ func (t *Timelines) Forget(conversation string) {
 func (t *Timelines) Of(conversation string) []TurnRecord {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	records, _ := t.turns.Peek(conversation)
+	records, found := t.conversations.Peek(conversation)
+	if !found {
+		records, _ = t.responses.Peek(conversation)
+	}
 	turns := make([]TurnRecord, len(records))
 	for i, r := range records {
 		turns[i] = r.snapshot()

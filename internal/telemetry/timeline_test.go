@@ -36,6 +36,19 @@ func TestTimelinesAreBounded(t *testing.T) {
 	}
 }
 
+func TestResponsesDoNotCrowdOutConversations(t *testing.T) {
+	timelines := NewTimelines()
+	toolTurn(timelines, "conversation")
+	for i := range maxTimelines + 1 {
+		timelines.Begin(fmt.Sprint(i), &noOrigin, TurnRecord{Surface: Responses})
+	}
+	for id, want := range map[string]int{"conversation": 1, "0": 0, "1": 1} {
+		if got := len(timelines.Of(id)); got != want {
+			t.Errorf("the timeline %s has %d turns, want %d", id, got, want)
+		}
+	}
+}
+
 func TestRecentPointsAgeOut(t *testing.T) {
 	var w window
 	start := time.Unix(1_000_000, 0)
