@@ -58,7 +58,11 @@ func (o *observer) before(now time.Time, event rules.Event) {
 		}
 		o.endStep(key, outcomeOf(e.Fault))
 	case rules.CallReturned:
-		o.endStep(stepKey{telemetry.CallTool, e.Stamp, e.Ref}, telemetry.Outcome(e.Outcome.Status))
+		key := stepKey{telemetry.CallTool, e.Stamp, e.Ref}
+		if i := o.stepIndex(key); i >= 0 && e.Verdict != gate.Allowed {
+			o.steps[i].Overrule(string(e.Verdict))
+		}
+		o.endStep(key, telemetry.Outcome(e.Outcome.Status))
 	case rules.Saved:
 		telemetry.CountCommit(now.Sub(o.savingSince))
 		o.savingSince = time.Time{}

@@ -127,7 +127,7 @@ func (c *conversation) callTool(ctx context.Context, e rules.CallTool) rules.Eve
 		Access: c.access, Conversation: c.node.ID,
 		Tool: e.Tool, Arguments: e.Arguments, Approved: e.Approved,
 	})
-	return rules.CallReturned{Stamp: e.Stamp, Ref: e.Ref, Result: result.Raw, Outcome: result.Outcome, Fault: result.Fault}
+	return rules.CallReturned{Stamp: e.Stamp, Ref: e.Ref, Result: result.Raw, Outcome: result.Outcome, Fault: result.Fault, Verdict: result.Verdict}
 }
 
 // fault returns what a client may be told of err, and logs what it may not.

@@ -19,6 +19,7 @@ import (
 func (b *Toolbox) Call(ctx context.Context, in Invocation) Result {
 	began := time.Now()
 	result, verdict := b.call(ctx, in)
+	result.Verdict = verdict
 	gate.Attempt{
 		Principal:    in.Access.Caller.Principal,
 		Conversation: in.Conversation,

@@ -24,6 +24,8 @@ type Invocation struct {
 
 // A Result is what came of an invocation.
 type Result struct {
+	// Verdict is the gate's last word, from just before the call was due to leave.
+	Verdict gate.Verdict
 	// Raw is the server's result as received, if there was one.
 	Raw json.RawMessage
 	// Outcome is Succeeded or Failed by Raw, with no content. Without Raw it is

@@ -105,6 +105,22 @@ func TestTextTurnsFeedTimelineMetricsAndSummary(t *testing.T) {
 	harness.Lacks(t, "what an operator sees", timeline.Raw+scrape+summary.Raw+s.Log(), "private-")
 }
 
+func TestATimelineShowsARefusalAtTheLastMoment(t *testing.T) {
+	t.Parallel()
+	gate := fake.NewGate(t)
+	tools := fake.NewTools(t, fake.Tool{Name: "slow", Gate: gate}, fake.Tool{Name: "pay"})
+	model := fake.NewModel(t, fake.Call("slow", `{}`), fake.Call("pay", `{}`), fake.Say("I cannot."))
+	s := harness.Serve(t, model.Config(), tools.Config("reports"))
+	c := s.Converse(harness.AppKey)
+	turn := c.Begin("Pay")
+	gate.Reached()
+	s.Reconfigure(model.Config(), tools.Config("reports", "tools: {deny_list: [pay]}"))
+	s.AwaitLog("reloaded")
+	gate.Open()
+	turn.Wait().Answers("I cannot.")
+	hasTimeline(t, s, c, "text answered: list_tools ok, model ok, tool slow allowed succeeded, model ok, tool pay unknown_tool not_run, model ok")
+}
+
 func TestVoiceTurnsHaveATimeline(t *testing.T) {
 	t.Parallel()
 	speech := fake.NewSpeech(t, fake.Dialect{})

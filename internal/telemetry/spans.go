@@ -17,6 +17,7 @@ import (
 
 const (
 	operationKey = attribute.Key("gen_ai.operation.name")
+	verdictKey   = attribute.Key("vocero.verdict")
 	requestIDKey = attribute.Key("vocero.request.id")
 )
 
@@ -80,7 +81,7 @@ func startStepSpan(origin *Origin, at time.Time, step StepRecord) trace.Span {
 			attribute.String("gen_ai.tool.name", step.Name),
 			attribute.String("mcp.method.name", "tools/call"),
 			attribute.String("vocero.server", step.Server),
-			attribute.String("vocero.verdict", step.Verdict))
+			verdictKey.String(step.Verdict))
 	default:
 		return startSpan(origin, string(step.Kind), trace.SpanKindInternal, at)
 	}

@@ -159,6 +159,16 @@ func (s Step) Used(usage messages.Usage) {
 	noteUsage(s.span, usage)
 }
 
+// Overrule replaces the verdict that a call began with.
+func (s Step) Overrule(verdict string) {
+	if s.index < maxSteps {
+		s.turn.record.update(func(r *TurnRecord) { r.Steps[s.index].Verdict = verdict })
+	}
+	if s.span != nil {
+		s.span.SetAttributes(verdictKey.String(verdict))
+	}
+}
+
 // End ends the step. It is stale if its turn had no more use for it.
 func (s Step) End(now time.Time, outcome Outcome, stale bool) {
 	took := now.Sub(s.began)

@@ -51,6 +51,7 @@ type CallReturned struct {
 	Result  json.RawMessage
 	Outcome messages.Outcome
 	Fault   *messages.Fault
+	Verdict gate.Verdict // the gate looks again as a call leaves
 }
 
 // TimedOut says that a scope opened by [Begin] has had its time.
