@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -30,6 +31,20 @@ func TestReloadAppliesPolicyAndKeepsUnchangedServers(t *testing.T) {
 	c.fails("vocero_reload", "{}", "isError: ", "auth.stido")
 	c.lists("pid report")
 	harness.Equal(t, "the pid", c.call("pid", "{}"), pid)
+}
+
+func TestAFileThatIsCutShortChangesNothing(t *testing.T) {
+	t.Parallel()
+	d := startDoor(t, as("admin"), newStage(t, "").config("a", "tools: {allow_list: [pid]}"))
+	c := d.connect(legacy)
+	c.lists("pid")
+	whole := string(must(os.ReadFile(d.config)))
+	for i, part := range []string{"", "# Our servers\n", whole[:strings.Index(whole, "mcp_servers:")+len("mcp_servers:")]} {
+		c.check(os.WriteFile(d.config, []byte(part), 0o600))
+		d.awaitLogs("reload_failed", 2*i+1)
+		c.fails("vocero_reload", "{}", "isError: ", "half saved")
+		c.lists("pid")
+	}
 }
 
 func TestACallOutlivesTheReloadOfItsServer(t *testing.T) {

@@ -14,7 +14,8 @@ import (
 	"golang.org/x/text/transform"
 )
 
-const maxFileBytes = 8 << 20
+// MaxFileBytes bounds a configuration file.
+const MaxFileBytes = 8 << 20
 
 // Load reads and checks a configuration file. Its error has a line for each
 // problem, which names the file, line and key and shows no secret.
@@ -56,9 +57,9 @@ func readText(path string) ([]byte, error) {
 		return nil, err
 	}
 	defer f.Close()
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(f, unicode.BOMOverride(transform.Nop)), maxFileBytes+1))
-	if len(text) > maxFileBytes {
-		return nil, fmt.Errorf("%s is larger than %d MiB", path, maxFileBytes>>20)
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(f, unicode.BOMOverride(transform.Nop)), MaxFileBytes+1))
+	if len(text) > MaxFileBytes {
+		return nil, fmt.Errorf("%s is larger than %d MiB", path, MaxFileBytes>>20)
 	}
 	return text, err
 }

@@ -57,7 +57,7 @@ func TestServersFileErrors(t *testing.T) {
 		entry(`"command": "x", "envFile": ".env"`):  "mcpServers.a.envFile: is not supported",
 		entry(`"type": "sse", "url": "http://a/b"`): "streamable HTTP",
 		entry(`"url": "example.com/mcp?k=hunter2"`): "mcpServers.a.url: want a URL",
-		strings.Repeat("[", maxFileBytes):           "nested",
+		strings.Repeat("[", MaxFileBytes):           "nested",
 	} {
 		_, err := load(t, importing+"mcp_servers: {own: {command: [y]}}", "mcp.json", text)
 		refused(t, err, want)
