@@ -17,7 +17,6 @@ import (
 const storeTimeout = 10 * time.Second
 
 var (
-	errStore      = messages.Faultf(messages.CodeUnavailable, "the store is unavailable; try again")
 	errSuperseded = messages.Faultf(messages.CodeUnavailable, "another node has taken the conversation over; try again")
 )
 
@@ -201,7 +200,7 @@ func (c *conversation) storeFault(err error) *messages.Fault {
 		return errSuperseded
 	}
 	c.runtime.Log.Error().Ctx(c.observer.logContext()).Err(err).Str("conversation", c.node.ID).Msg("store_failed")
-	return errStore
+	return messages.ErrStore
 }
 
 func (c *conversation) publish() {

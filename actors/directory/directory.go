@@ -23,9 +23,8 @@ import (
 const maxVisits = 256
 
 var (
-	errStore = messages.Faultf(messages.CodeUnavailable, "the store is unavailable; try again")
-	errFull  = messages.Faultf(messages.CodeUnavailable, "limits.max_conversations conversations are all busy; try again")
-	errBusy  = messages.Faultf(messages.CodeRateLimited, "this conversation already has %d requests under way", maxVisits)
+	errFull = messages.Faultf(messages.CodeUnavailable, "limits.max_conversations conversations are all busy; try again")
+	errBusy = messages.Faultf(messages.CodeRateLimited, "this conversation already has %d requests under way", maxVisits)
 )
 
 // A Directory is safe for concurrent use.
@@ -171,5 +170,5 @@ func (d *Directory) storeFault(ctx context.Context, err error) error {
 	if ctx.Err() == nil {
 		d.runtime.Log.Error().Ctx(ctx).Err(err).Msg("store_failed")
 	}
-	return errStore
+	return messages.ErrStore
 }
