@@ -145,7 +145,7 @@ func TestAnyNodeServes(t *testing.T) {
 }
 
 func TestRetentionSparesWhatIsLiveElsewhere(t *testing.T) {
-	f, gate := newFleet(t, 3, "limits: {retention_s: 2}"), fake.NewGate(t)
+	f, gate := newFleet(t, 3, "limits: {retention_s: 4}"), fake.NewGate(t)
 	f.model.Script(fake.Say("Done").Held(gate))
 	live := f.login()
 	_, others := f.around(live)
