@@ -15,7 +15,7 @@ lint:
 	$(GOLANGCI_LINT) run
 
 # For example: make bench BENCH="-run voice -time 5s"
-bench:
+bench: build
 	go run ./e2e/bench $(BENCH)
 
 # For example: make simulate SEEDS=1000000

@@ -1,9 +1,10 @@
-// Bench measures vocerod beside its peers, on the same upstreams in one run,
-// and prints a table. It reads CPU time and memory from /proc, so it needs Linux.
+//go:build linux
+
+// Bench measures vocerod beside its peers, on the same upstreams in one run, and
+// prints the figures and which goals they meet.
 //
-// A scenario (scenario_*.go) is a load on one surface. A peer (peer_*.go) is a
-// program and the surfaces that it serves. Each scenario runs against a fresh
-// process of every installed peer that serves its surface.
+// A scenario is a load (load_*.go) and the peers that take it, each in a fresh
+// process. A wrong answer fails the run; a missed goal does not.
 package main
 
 import (
@@ -14,52 +15,36 @@ import (
 	"log"
 	"net/http/httptest"
 	"os"
-	"os/exec"
 	"os/signal"
 	"regexp"
-	"slices"
+	"runtime/debug"
 	"syscall"
 	"time"
 )
 
 var (
-	onlyScenarios = flag.String("run", "", "run only the scenarios whose name matches this `regexp`")
-	onlyPeers     = flag.String("peers", "", "run only the peers whose name matches this `regexp`")
-	rounds        = flag.Int("rounds", 3, "rounds of load; the median is shown")
-	roundTime     = flag.Duration("time", 2*time.Second, "length of a round")
+	binary     = flag.String("vocerod", "bin/vocerod", "the `program` to measure")
+	rounds     = flag.Int("rounds", 3, "rounds of load; the median is shown")
+	roundTime  = flag.Duration("time", 800*time.Millisecond, "length of a round")
+	chartPath  = flag.String("chart", "", "write a chart to this SVG `file`")
+	profileDir = flag.String("profile", "", "write vocerod's CPU and allocation profiles to this `directory`")
+
+	onlyScenarios, onlyPeers regexp.Regexp
 )
 
-// A surface is a protocol that a peer can be driven through.
-type surface string
-
-// A scenario is one load, and the figures that it yields.
-type scenario struct {
-	name    string
-	surface surface
-	config  string // YAML laid over vocerod's config
-	// run fails on any answer that is wrong.
-	run func(context.Context, *target) ([]figure, error)
-}
-
-// A peer is a program under measurement.
-type peer struct {
-	name     string
-	surfaces []surface // nil means all
-	// command writes the peer's config into the rig's directory and returns the
-	// command that serves on the rig's address. A command that is not on the
-	// PATH is skipped.
-	command func(rig) (*exec.Cmd, error)
-}
-
-// Each file adds its own scenario or peer.
-var (
-	scenarios []scenario
-	peers     = []peer{vocerod} // first, as others are shown relative to it
-)
+const scenarioTimeout = 5 * time.Minute
 
 func main() {
 	log.SetFlags(0)
+	if len(os.Args) == 2 && os.Args[1] == echoServerFlag {
+		serveEcho()
+		return
+	}
+	flag.TextVar(&onlyScenarios, "run", regexp.MustCompile(""), "run only the scenarios whose name matches this `regexp`")
+	flag.TextVar(&onlyPeers, "peers", regexp.MustCompile(""), "run only the peers whose name matches this `regexp`")
 	flag.Parse()
+	debug.SetGCPercent(800) // the load shares its cores with what it measures
+
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := run(ctx)
 	stop()
@@ -69,56 +54,48 @@ func main() {
 }
 
 func run(ctx context.Context) error {
-	wantScenario, err := regexp.Compile(*onlyScenarios)
-	if err != nil {
-		return err
-	}
-	wantPeer, err := regexp.Compile(*onlyPeers)
-	if err != nil {
-		return err
-	}
-	up := httptest.NewServer(upstreams)
-	defer up.Close()
+	upstream := httptest.NewServer(upstreams())
+	defer upstream.Close()
 
-	var results table
+	began, report := time.Now(), newReport()
 	var failures []error
 	for _, s := range scenarios {
-		for _, p := range peers {
-			serves := p.surfaces == nil || slices.Contains(p.surfaces, s.surface)
-			if !serves || !wantScenario.MatchString(s.name) || !wantPeer.MatchString(p.name) || ctx.Err() != nil {
+		for _, p := range append([]*peer{vocerod}, s.peers...) {
+			if !onlyScenarios.MatchString(s.name) || !onlyPeers.MatchString(p.name) || ctx.Err() != nil || !report.admit(ctx, p) {
 				continue
 			}
-			log.Printf("%s: %s", s.name, p.name)
-			figures, err := measure(ctx, s, p, up.Listener.Addr().String())
-			switch {
-			case errors.Is(err, exec.ErrNotFound):
-				log.Printf("skipped: %v", err)
+			log.Printf("%4.0f s  %s: %s", time.Since(began).Seconds(), s.name, p.name)
+			figures, err := measure(ctx, s, p, upstream.Listener.Addr().String())
+			switch _, missing := errors.AsType[notInstalled](err); {
+			case missing:
+				report.skip(s.name, err)
 			case err != nil:
 				failures = append(failures, fmt.Errorf("%s: %s: %w", s.name, p.name, err))
 			default:
-				results.add(s.name, p.name, figures)
+				report.add(s.name, p, figures)
 			}
 		}
 	}
-	return errors.Join(results.print(os.Stdout), errors.Join(failures...))
+	fmt.Print(report.markdown(time.Since(began)))
+	if *chartPath != "" {
+		failures = append(failures, os.WriteFile(*chartPath, []byte(report.chart()), 0o644))
+	}
+	return errors.Join(append(failures, ctx.Err())...)
 }
 
-func measure(ctx context.Context, s scenario, p peer, upstream string) ([]figure, error) {
-	ctx, cancel := context.WithTimeout(ctx, 10*time.Minute)
+func measure(ctx context.Context, s scenario, p *peer, upstream string) ([]figure, error) {
+	ctx, cancel := context.WithTimeout(ctx, scenarioTimeout)
 	defer cancel()
-	dir, err := os.MkdirTemp("", "vocerod-bench")
+	r, err := newRig(ctx, s, upstream)
 	if err != nil {
 		return nil, err
 	}
-	defer os.RemoveAll(dir)
-	address, err := freeAddress()
-	if err != nil {
-		return nil, err
-	}
-	t, err := launch(ctx, p, rig{scenario: s, dir: dir, address: address, upstream: upstream})
+	defer r.close()
+	t, err := launch(ctx, p, r)
 	if err != nil {
 		return nil, err
 	}
 	defer t.stop()
-	return s.run(ctx, t)
+	figures, err := s.load(ctx, t)
+	return figures, t.explain(err)
 }

@@ -1,46 +1,98 @@
+//go:build linux
+
 package main
 
 import (
-	"context"
+	"bytes"
+	"fmt"
 	"net/http"
+	"time"
 
 	"github.com/coder/websocket"
 	"github.com/tidwall/gjson"
 )
 
-func init() { upstreams.HandleFunc("GET /v1/realtime", serveSpeech) }
+// monologue is the metadata that asks for a response with audio of its own.
+const monologue = "monologue"
 
-// serveSpeech is a Realtime upstream with one endless response, whose audio is
-// the caller's own, frame for frame.
+// serveSpeech is a Realtime upstream. A response never ends, and its audio is the
+// caller's own, frame for frame, unless it is a monologue.
 func serveSpeech(w http.ResponseWriter, r *http.Request) {
 	conn, err := websocket.Accept(w, r, nil)
 	if err != nil {
 		return
 	}
-	defer func() { _ = conn.CloseNow() }()
-	const part = `"response_id":"resp_1","item_id":"item_1","output_index":0,"content_index":0`
-	ctx := context.WithoutCancel(r.Context()) // a context that can end costs each frame a timer
-	replies := []string{`{"type":"session.created","session":{"type":"realtime","id":"sess_1"}}`}
-	for {
-		for _, reply := range replies {
-			if conn.Write(ctx, websocket.MessageText, []byte(reply)) != nil {
-				return
-			}
-		}
-		_, event, err := conn.Read(ctx)
-		if err != nil {
-			return
-		}
-		switch gjson.GetBytes(event, "type").Str {
+	c, cancelled := &call{conn: conn}, make(chan struct{}, 1)
+	defer c.hangUp()
+	defer close(cancelled)
+	resp := newSpoken(c, 0)
+	err = c.send([]byte(`{"type":"session.created","event_id":"event_1","session":{"type":"realtime","id":"sess_1"}}`))
+	for n := 1; err == nil; n++ {
+		var kind string
+		var event []byte
+		switch kind, event, err = c.next(); kind {
 		case "input_audio_buffer.append":
-			replies = []string{`{"type":"response.output_audio.delta","event_id":"event_1",` + part + `,"delta":` + gjson.GetBytes(event, "audio").Raw + `}`}
+			err = resp.say(audioOf(event))
 		case "response.create":
-			replies = []string{
-				`{"type":"response.created","response":{"id":"resp_1","status":"in_progress"}}`,
-				`{"type":"response.output_audio_transcript.delta",` + part + `,"delta":"Hello."}`,
+			resp = newSpoken(c, n)
+			if err = resp.begin(); gjson.GetBytes(event, "response.metadata."+monologue).Exists() {
+				go resp.holdForth(cancelled)
 			}
-		default:
-			replies = nil
+		case "response.cancel":
+			cancelled <- struct{}{}
+		}
+	}
+}
+
+// audioOf returns an event's frame as a JSON string, without reading it all if it can.
+func audioOf(event []byte) []byte {
+	if rest, plain := bytes.CutPrefix(event, []byte(appendAudio)); plain {
+		return rest[:1+bytes.IndexByte(rest[1:], '"')+1]
+	}
+	return []byte(gjson.GetBytes(event, "audio").Raw)
+}
+
+// spoken is one response.
+type spoken struct {
+	*call
+	id, part string
+	event    []byte
+}
+
+func newSpoken(c *call, n int) *spoken {
+	id := fmt.Sprint("resp_", n)
+	return &spoken{call: c, id: id, part: fmt.Sprintf(`"event_id":"event_1","response_id":%q,"item_id":"item_%d","output_index":0,"content_index":0`, id, n)}
+}
+
+func (s *spoken) status(kind, status string) error {
+	return s.send(fmt.Appendf(nil, `{"type":%q,"event_id":"event_1","response":{"id":%q,"status":%q,"output":[]}}`, kind, s.id, status))
+}
+
+func (s *spoken) begin() error {
+	if err := s.status("response.created", "in_progress"); err != nil {
+		return err
+	}
+	return s.send([]byte(`{"type":"response.output_audio_transcript.delta",` + s.part + `,"delta":"Hello."}`))
+}
+
+func (s *spoken) say(audio []byte) error {
+	s.event = fmt.Appendf(s.event[:0], `{"type":"response.output_audio.delta",%s,"delta":%s}`, s.part, audio)
+	return s.send(s.event)
+}
+
+// holdForth sends audio faster than real time, and like a real upstream takes a
+// while to stop when it is cancelled.
+func (s *spoken) holdForth(cancelled <-chan struct{}) {
+	const pause, slowToStop = 2 * time.Millisecond, 50 * time.Millisecond
+	var stop <-chan time.Time
+	for frame := newAudio(20 * time.Millisecond); s.say(frame.quoted) == nil; {
+		select {
+		case <-cancelled:
+			stop, cancelled = time.After(slowToStop), nil
+		case <-stop:
+			_ = s.status("response.done", "cancelled") // the caller has gone
+			return
+		case <-time.After(pause):
 		}
 	}
 }

@@ -1,0 +1,147 @@
+//go:build linux
+
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// A frame that takes longer than this to come back is late.
+const lateAfter = 100 * time.Millisecond
+
+// voiceCalls has calls send PCM in real time and get it back. An operation is one
+// frame there and back.
+func voiceCalls(n int, frameTime time.Duration) load {
+	return func(ctx context.Context, t *target) (figures []figure, err error) {
+		ctx, hangUp := context.WithCancel(ctx)
+		defer hangUp()
+		// The first call also pays for loading code, which is no cost per call.
+		if _, err := t.dialEcho(ctx, frameTime); err != nil {
+			return nil, err
+		}
+		before, err := t.memory()
+		if err != nil {
+			return nil, err
+		}
+		calls := make([]*call, n)
+		if _, err := t.batch(ctx, n, 16, func(_ context.Context, i int) (err error) {
+			calls[i], err = t.dialEcho(ctx, frameTime)
+			return err
+		}); err != nil {
+			return nil, err
+		}
+
+		var timing atomic.Bool
+		var timed time.Duration
+		trips := make([][]time.Duration, n)
+		err = under(ctx, n, func(ctx context.Context, id int, done func()) error {
+			time.Sleep(frameTime * time.Duration(id) / time.Duration(n)) // callers do not speak in step
+			return calls[id].talk(ctx, id, frameTime, func(trip time.Duration) {
+				if done(); timing.Load() {
+					trips[id] = append(trips[id], trip)
+				}
+			})
+		}, func(ctx context.Context, frames *atomic.Int64) error {
+			began := time.Now()
+			timing.Store(true)
+			cpu, err := t.medianRound(ctx, frames)
+			timing.Store(false)
+			timed = time.Since(began)
+			after, failure := t.memory()
+			figures = []figure{duration(cpuPerOperation, cpu), {memoryEach, (after - before) / float64(n), size}}
+			if err = cmp.Or(err, failure, t.profile(ctx)); err == nil && t.peer == vocerod && n > 100 {
+				var delay time.Duration
+				delay, err = t.interrupts(ctx)
+				figures = append(figures, duration(interruptDelay, delay))
+			}
+			return err
+		})
+		if err != nil {
+			return nil, err
+		}
+		return append(figures, punctuality(slices.Concat(trips...), float64(n)*timed.Seconds()/frameTime.Seconds())...), nil
+	}
+}
+
+// punctuality counts as late all that was due and did not come back in time.
+func punctuality(trips []time.Duration, due float64) []figure {
+	slowest := quantile(trips, 0.99)
+	inTime, _ := slices.BinarySearch(trips, lateAfter)
+	return []figure{duration(slowRoundTrip, slowest), {lateFrames, max(0, 1-float64(inTime)/due), percent}}
+}
+
+// talk sends in real time until ctx ends, whether or not the target keeps up, and
+// reports each frame that comes back whole and in order.
+func (c *call) talk(ctx context.Context, id int, frameTime time.Duration, heard func(trip time.Duration)) error {
+	group, ctx := errgroup.WithContext(ctx)
+	context.AfterFunc(ctx, c.hangUp)
+	began := time.Now()
+	due := func(n int) time.Time { return began.Add(frameTime * time.Duration(n)) }
+	group.Go(func() error {
+		for n, frame := 0, newAudio(frameTime); ; n++ {
+			time.Sleep(time.Until(due(n)))
+			if err := c.send(frame.stamp(id, n).event); err != nil {
+				return err
+			}
+		}
+	})
+	group.Go(func() error {
+		for n, want := 0, newAudio(frameTime); ; n++ {
+			event, err := c.await("audio.delta")
+			if err != nil {
+				return err
+			}
+			if !bytes.Contains(event, want.stamp(id, n).quoted) {
+				return fmt.Errorf("call %d, frame %d: got %.200s", id, n, event)
+			}
+			heard(time.Since(due(n)))
+		}
+	})
+	return group.Wait()
+}
+
+// interrupts returns the p99 of the time from a response.cancel to the last audio
+// of that response, which the upstream goes on sending.
+func (t *target) interrupts(ctx context.Context) (time.Duration, error) {
+	const calls, each = 8, 25
+	delays := make([]time.Duration, calls*each)
+	ctx, hangUp := context.WithCancel(ctx)
+	defer hangUp()
+	_, err := t.batch(ctx, calls, calls, func(_ context.Context, i int) error {
+		c, err := t.dial(ctx)
+		for n := 0; n < each && err == nil; n++ {
+			delays[i*each+n], err = c.interrupt()
+		}
+		return err
+	})
+	return quantile(delays, 0.99), err
+}
+
+func (c *call) interrupt() (delay time.Duration, err error) {
+	if err := c.send([]byte(`{"type":"response.create","response":{"metadata":{"` + monologue + `":"yes"}}}`)); err != nil {
+		return 0, err
+	}
+	if _, err := c.await("audio.delta"); err != nil {
+		return 0, err
+	}
+	cancelled := time.Now()
+	for err = c.send([]byte(`{"type":"response.cancel"}`)); err == nil; {
+		var kind string
+		switch kind, _, err = c.next(); kind {
+		case "response.output_audio.delta":
+			delay = time.Since(cancelled)
+		case "response.done":
+			return delay, nil
+		}
+	}
+	return 0, errors.Join(errors.New("an interrupted response did not end"), err)
+}
