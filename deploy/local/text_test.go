@@ -58,6 +58,16 @@ func TestTextTurns(t *testing.T) {
 	}
 }
 
+// llama.cpp compiles every schema to a grammar, and one that it cannot compile fails the request.
+func TestTextSchemas(t *testing.T) {
+	llama := startLlama(t)
+	tools := fake.NewTools(t, fake.Tool{Name: "odd", Schema: `{"type":"object","properties":{
+		"anything":true, "nothing":false, "list":{"type":"array","items":true}, "unanchored":{"type":"string","pattern":"abc"}}}`})
+	c := harness.Serve(t, modelConfig("openai", llama, "native"), tools.Config("backend")).Converse(harness.AdminKey)
+	harness.Contains(t, "the answer", c.Say("What is the capital of France?").Is(http.StatusOK).Body, "Paris")
+	harness.Equal(t, "whether the tool was listed", len(tools.Listings()) > 0, true)
+}
+
 // A model this small calls a tool, and stops calling it, only when it is made to.
 // Reading the request and writing the reply remain the server's own work.
 func TestTextCalls(t *testing.T) {

@@ -131,10 +131,15 @@ func (v variants) anyOf(name string) string {
 }
 
 // fitNested gives every array its items and every object its properties, and
-// takes out the patterns that a server cannot compile to a grammar.
+// replaces the patterns and booleans that a server cannot compile to a grammar.
 func fitNested(schema string, depth int) string {
 	value := gjson.Parse(schema)
-	if value.Type != gjson.JSON || depth > maxFitDepth {
+	switch {
+	case value.Type == gjson.True:
+		return "{}"
+	case value.Type == gjson.False:
+		return `{"not":{}}`
+	case value.Type != gjson.JSON || depth > maxFitDepth:
 		return schema
 	}
 	if value.IsArray() {
@@ -147,7 +152,11 @@ func fitNested(schema string, depth int) string {
 	node := parseObject(schema)
 	for _, keyword := range node.names {
 		switch child := node.values[keyword]; keyword {
-		case "items", "prefixItems", "additionalProperties", "contains", "oneOf", "anyOf", "allOf", "not", "if", "then", "else":
+		case "additionalProperties": // every server takes a boolean here
+			if !node.get(keyword).IsBool() {
+				node.set(keyword, fitNested(child, depth+1))
+			}
+		case "items", "prefixItems", "contains", "oneOf", "anyOf", "allOf", "not", "if", "then", "else":
 			node.set(keyword, fitNested(child, depth+1))
 		case "properties", "patternProperties", "$defs", "definitions":
 			named := parseObject(child)
