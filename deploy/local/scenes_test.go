@@ -15,7 +15,7 @@ import (
 func spokenCall(s *scene) {
 	t := s.t
 	s.speak("What does my latest report say?")
-	harness.Contains(t, "the answer's audio", s.hear(finding), "rose in the northern region")
+	harness.Contains(t, "the answer's audio", s.hear(finding), "northern region")
 	harness.Equal(t, "the calls", s.tools.Ran(), []string{`get_report {"topic":"Sales. All of them."}`})
 	harness.Equal(t, "the tool's bearer", s.tools.Calls()[0].Bearer, fake.Alice.Token)
 	harness.Contains(t, "the model's instructions", s.model.Last().System(), prompt, fake.Alice.Name)

@@ -47,7 +47,7 @@ def use_installed_parts() -> None:
     """Keep the pipeline from fetching code and data from GitHub as it starts."""
     torch.hub.load = lambda *_, **__: (load_silero_vad(), None)
     nltk.download = lambda *_: None
-    nltk.sent_tokenize = re.compile(r"(?<=[.!?])\s+(?=\S)").split
+    nltk.sent_tokenize = lambda text: re.split(r"(?<=[.!?])\s+", text.strip())
 
 
 def main() -> None:

@@ -40,7 +40,7 @@ func script(r fake.ModelRequest) fake.Reply {
 		return fake.Say(finding)
 	case has("pay_invoice done"):
 		return fake.Say("It is paid.")
-	case has("going round") && len(r.Tools()) == 0:
+	case has("repeats an earlier call") && len(r.Tools()) == 0:
 		return fake.Say("I give up.")
 	case has("going round"):
 		return call("circle")
