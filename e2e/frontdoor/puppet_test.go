@@ -205,7 +205,11 @@ func (p puppet) serveByHand() {
 				answer("result", `{"tools":[{"name":"whole","description":null},{"name":"odd","inputSchema":{"type":"array"}},7,{"name":"vocero_status"}]}`)
 			}
 		case "tools/call":
-			answer("result", wholeResult)
+			if asked := request.Get("params.arguments.answer").Str; asked != "" {
+				fmt.Printf(`{"jsonrpc":"2.0","id":%s,%s}`+"\n", request.Get("id").Raw, asked)
+			} else {
+				answer("result", wholeResult)
+			}
 		}
 	}
 }

@@ -40,7 +40,7 @@ type Door struct {
 	ended    *lru.Cache[sessionKey, struct{}]
 
 	mu        sync.Mutex
-	flights   map[flight]context.CancelFunc
+	flights   map[flight]*context.CancelFunc // the latest, if a client reuses an id
 	listeners map[*listener]struct{}
 }
 
@@ -48,7 +48,7 @@ type Door struct {
 func New(tools *mcpserver.Toolbox, cfg *config.Config, reload func(context.Context) error, version string, log zerolog.Logger) *Door {
 	d := &Door{
 		tools: tools, reload: reload, version: version, log: log,
-		flights: map[flight]context.CancelFunc{}, listeners: map[*listener]struct{}{},
+		flights: map[flight]*context.CancelFunc{}, listeners: map[*listener]struct{}{},
 	}
 	d.catalogs, _ = lru.New[messages.Principal, *gate.Catalog](maxRemembered) // fails only for a bad size
 	d.ended, _ = lru.New[sessionKey, struct{}](maxRemembered)

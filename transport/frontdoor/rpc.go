@@ -25,7 +25,7 @@ type flight struct {
 func (c *client) accept(ctx context.Context, r *request) func() *mcp.Message {
 	if !r.wantsAnswer() {
 		if r.Method == "notifications/cancelled" {
-			c.land(flight{c.caller.Principal, c.session, r.params.Get("requestId").Raw})
+			c.cancel(flight{c.caller.Principal, c.session, r.params.Get("requestId").Raw})
 		}
 		return func() *mcp.Message { return nil }
 	}
@@ -35,10 +35,10 @@ func (c *client) accept(ctx context.Context, r *request) func() *mcp.Message {
 	f := flight{c.caller.Principal, c.session, string(r.ID)}
 	ctx, cancel := context.WithCancel(ctx)
 	c.mu.Lock()
-	c.flights[f] = cancel
+	c.flights[f] = &cancel
 	c.mu.Unlock()
 	return func() *mcp.Message {
-		defer c.land(f)
+		defer c.land(f, &cancel)
 		if response := c.respond(ctx, r); ctx.Err() == nil {
 			return response
 		}
@@ -46,12 +46,20 @@ func (c *client) accept(ctx context.Context, r *request) func() *mcp.Message {
 	}
 }
 
-// land cancels a flight and forgets it.
-func (d *Door) land(f flight) {
+func (d *Door) cancel(f flight) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if cancel := d.flights[f]; cancel != nil {
-		cancel()
+		(*cancel)()
+	}
+}
+
+// land forgets a flight, unless another has taken its id.
+func (d *Door) land(f flight, cancel *context.CancelFunc) {
+	(*cancel)()
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.flights[f] == cancel {
 		delete(d.flights, f)
 	}
 }

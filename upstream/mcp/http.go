@@ -208,7 +208,9 @@ type stream struct {
 
 func (s *stream) read(response *http.Response) (*Message, error) {
 	defer response.Body.Close()
-	for event, err := range sse.Read(response.Body, &sse.ReadConfig{MaxEventSize: MaxMessageBytes}) {
+	// Servers that are written by hand often leave out the last blank line.
+	events := io.MultiReader(response.Body, strings.NewReader("\n"))
+	for event, err := range sse.Read(events, &sse.ReadConfig{MaxEventSize: MaxMessageBytes}) {
 		if errors.Is(err, bufio.ErrTooLong) {
 			return nil, errTooLarge
 		}

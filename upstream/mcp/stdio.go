@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"io"
 	"sync"
+
+	"github.com/tidwall/gjson"
 )
 
 // Pipes are the two ends of a server's standard streams. Their owner closes them.
@@ -23,7 +25,7 @@ type Pipes struct {
 // Attach opens a session with a server over its standard streams.
 func Attach(ctx context.Context, pipes Pipes, options Options) (*Session, error) {
 	s := newSession(options)
-	w := &stdioWire{Pipes: pipes, session: s, outbox: make(chan []byte), pending: map[string]chan *Message{}, ended: make(chan struct{})}
+	w := &stdioWire{Pipes: pipes, session: s, outbox: make(chan []byte), pending: map[string]chan answer{}, ended: make(chan struct{})}
 	s.wire = w
 	go w.read()
 	go w.write()
@@ -36,44 +38,51 @@ type stdioWire struct {
 	outbox  chan []byte // has no buffer: a line that it did not take was not sent
 
 	mu      sync.Mutex
-	pending map[string]chan *Message
+	pending map[string]chan answer
 
 	ended chan struct{}
 	cause error // set before ended is closed
 }
 
+type answer struct {
+	message *Message
+	err     error
+}
+
 var errExited = errors.New("the server closed its output before it answered")
 
 func (w *stdioWire) exchange(ctx context.Context, m *Message, _ *Request) (*Message, error) {
-	answer := make(chan *Message, 1)
+	answered := make(chan answer, 1)
 	w.mu.Lock()
-	w.pending[string(m.ID)] = answer
+	w.pending[string(m.ID)] = answered
 	w.mu.Unlock()
-	defer w.claim(m.ID)
+	defer w.settle(string(m.ID), answer{}) // to forget it
 
 	if err := w.post(ctx, m); err != nil {
 		return nil, err
 	}
 	select {
-	case response := <-answer:
-		return response, nil
+	case a := <-answered:
+		return a.message, a.err
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	case <-w.ended:
-		if len(answer) > 0 { // its last words
-			return <-answer, nil
+		if len(answered) == 0 {
+			return nil, w.cause
 		}
-		return nil, w.cause
+		a := <-answered // its last words
+		return a.message, a.err
 	}
 }
 
-// claim returns where the answer to a request goes, once.
-func (w *stdioWire) claim(id []byte) chan<- *Message {
+// settle gives a request its answer, unless it has had one.
+func (w *stdioWire) settle(id string, a answer) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	answer := w.pending[string(id)]
-	delete(w.pending, string(id))
-	return answer
+	if answered := w.pending[id]; answered != nil {
+		answered <- a
+		delete(w.pending, id)
+	}
 }
 
 func (w *stdioWire) post(ctx context.Context, m *Message) error {
@@ -134,14 +143,27 @@ func (w *stdioWire) route(line []byte) {
 	if stray := bytes.TrimSpace(line[:start]); len(stray) > 0 {
 		w.Stray(stray)
 	}
-	if err != nil {
-		return
-	}
-	if m.Method != "" {
+	switch {
+	case err != nil:
+		w.settle(meantFor(line), answer{err: fmt.Errorf("the answer is %w", err)})
+	case m.Method != "":
 		w.session.receive(m)
-	} else if answer := w.claim(m.ID); answer != nil {
-		answer <- m
+	default:
+		w.settle(string(m.ID), answer{message: m})
 	}
+}
+
+// meantFor returns the id in a line that was meant as an answer but is malformed,
+// as Python's is if it holds a NaN, or "". No other answer will follow.
+func meantFor(line []byte) string {
+	if line = bytes.TrimSpace(line); !bytes.HasPrefix(line, []byte("{")) || !bytes.HasSuffix(line, []byte("}")) {
+		return ""
+	}
+	fields := gjson.ParseBytes(line)
+	if !fields.Get("jsonrpc").Exists() || fields.Get("method").Exists() {
+		return ""
+	}
+	return fields.Get("id").Raw
 }
 
 // listen has nothing to open: notices come with everything else.
