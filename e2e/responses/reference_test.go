@@ -76,7 +76,8 @@ func TestCredentialsGoToTheirServerOnly(t *testing.T) {
 	d.model.Script(fake.Call("add", "{}").And("pay", "{}"), fake.Say("Done."))
 	r := d.Do("POST /v1/responses", body(asking, refs(`vocero/reports "require_approval":"never"`,
 		`vocero/reports-eu "require_approval":"never","authorization":"secret-eu","headers":{"x-team":"secret-team"}`)),
-		Bearer(AppKey), "x-mcp-reports-authorization: Bearer secret-main", "x-mcp-reports-x-region: secret-no", "x-mcp-reports-eu-x-region: west").Is(200)
+		Bearer(AppKey), "x-mcp-reports-authorization: Bearer secret-main", "x-mcp-reports-x-region: secret-no", "x-mcp-reports-eu-x-region: west",
+		"x-mcp-report-authorization: secret-misspelt").Is(200)
 
 	sent := func(tools *fake.Tools) []string {
 		h := tools.Calls()[0].Header
@@ -84,10 +85,11 @@ func TestCredentialsGoToTheirServerOnly(t *testing.T) {
 	}
 	Equal(t, "reports", sent(d.tools), []string{"Bearer secret-main", "", ""})
 	Equal(t, "reports-eu", sent(eu), []string{"Bearer secret-eu", "west", "voice"})
-	Equal(t, "withheld", r.Header.Get("X-Vocero-Withheld-Headers"), "reports-X-Region, reports-eu-X-Team")
+	Equal(t, "withheld", r.Header.Get("X-Vocero-Withheld-Headers"), "report-authorization, reports-X-Region, reports-eu-X-Team")
 	stored := d.Do("GET /v1/responses/"+r.JSON().Get("id").Str, "", Bearer(AppKey)).Is(200)
 	Lacks(t, "what was shown or kept", r.Body+stored.Body+d.model.Last().Raw+d.Log(), "secret-")
 
+	d.Do("POST /v1/responses", body(asking, refs("litellm_proxy")), Bearer(AppKey), "x-mcp-servers: reports").Fails(400, "unsupported_parameter", "x-mcp-servers")
 	d.refuses(400, "invalid_value", "tools[0].authorization", asking, refs(`vocero "authorization":"x"`))
 	d.refuses(400, "invalid_value", "tools[0].headers", asking, refs(`litellm_proxy "headers":{"a":"b"}`))
 	d.refuses(400, "invalid_value", "tools[0].headers", asking, refs(`vocero/reports "headers":{"a":"b\r\nc: d"}`))

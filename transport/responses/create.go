@@ -88,7 +88,11 @@ func (x *exchange) read(r *http.Request) error {
 	if x.tools, err = readTools(x.request, x.caller, servers); err != nil {
 		return err
 	}
-	if withheld := x.tools.addRequestHeaders(r.Header, servers); withheld != nil {
+	withheld, err := x.tools.addRequestHeaders(r.Header, servers)
+	if err != nil {
+		return err
+	}
+	if withheld != nil {
 		x.w.Header().Set("X-Vocero-Withheld-Headers", strings.Join(withheld, ", "))
 	}
 

@@ -159,7 +159,7 @@ func (r *reference) supply(header http.Header, param string) error {
 
 // addRequestHeaders takes each x-mcp-<server>-<header> that no reference has
 // supplied. It returns all the supplied headers that will not be forwarded.
-func (t *toolset) addRequestHeaders(request http.Header, servers map[string]*config.Server) (withheld []string) {
+func (t *toolset) addRequestHeaders(request http.Header, servers map[string]*config.Server) (withheld []string, err error) {
 	for key, values := range request {
 		if !strings.HasPrefix(key, "X-Mcp-") {
 			continue
@@ -171,7 +171,13 @@ func (t *toolset) addRequestHeaders(request http.Header, servers map[string]*con
 				owner = name
 			}
 		}
-		if header := t.headers[owner]; header != nil && header.Get(rest[len(owner)+1:]) == "" {
+		switch header := t.headers[owner]; {
+		case rest == "servers" || rest == "access-groups":
+			// To pass over LiteLLM's selectors would offer more tools than were meant.
+			return nil, unsupported("x-mcp-"+rest, `refer to each server in tools, as "vocero/<name>"`)
+		case header == nil:
+			withheld = append(withheld, rest)
+		case header.Get(rest[len(owner)+1:]) == "":
 			header.Set(rest[len(owner)+1:], values[0])
 		}
 	}
@@ -181,5 +187,5 @@ func (t *toolset) addRequestHeaders(request http.Header, servers map[string]*con
 		}
 	}
 	slices.Sort(withheld)
-	return withheld
+	return withheld, nil
 }
