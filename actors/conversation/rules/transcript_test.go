@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -89,6 +90,8 @@ func (p *player) play(words []string) {
 	switch words[1] {
 	case "asks":
 		request(messages.Ask{Turn: number(), Input: []*messages.Message{{Author: messages.User, Text: strings.Join(rest[1:], " ")}}})
+	case "resumes":
+		request(resume(rest))
 	case "interrupts":
 		request(messages.Interrupt{Turn: number()})
 	case "approves", "declines":
@@ -105,7 +108,10 @@ func (p *player) play(words []string) {
 			name, arguments, _ := strings.Cut(call, "{")
 			reply.Calls = append(reply.Calls, messages.Call{Name: name, Arguments: "{" + arguments})
 		}
-		p.step(rules.ModelReplied{Stamp: stamp, Reply: model.Reply{Message: reply}})
+		p.step(rules.ModelReplied{Stamp: stamp, Reply: model.Reply{Message: reply, Usage: messages.Usage{Output: tokensPerReply}}})
+	case "is": // model is cut short
+		reply := &messages.Message{Author: messages.Assistant, Text: "half", Calls: []messages.Call{{Name: "write", Arguments: "{}"}}}
+		p.step(rules.ModelReplied{Stamp: stamp, Reply: model.Reply{Message: reply, Incomplete: messages.OutOfTokens}})
 	case "fails":
 		p.step(rules.ModelReplied{Stamp: stamp, Fault: messages.Faultf(messages.CodeModel, "down")})
 	case "returns":
@@ -126,6 +132,45 @@ func (p *player) play(words []string) {
 	}
 }
 
+// tokensPerReply is what each reply with calls spends.
+const tokensPerReply = 30
+
+// resume reads terms such as "offer=read,write budget=1".
+func resume(words []string) messages.Resume {
+	terms := map[string]string{"offer": "read,write,book,pay", "budget": "9"}
+	for _, word := range words {
+		name, value, _ := strings.Cut(word, "=")
+		terms[name] = value
+	}
+	names := func(term, tool string) bool { return slices.Contains(strings.Split(terms[term], ","), tool) }
+	r := messages.Resume{MustChoose: terms["choose"] != "", Treat: func(t messages.ListedTool) messages.Treatment {
+		return messages.Treatment{Offer: names("offer", t.Tool), NeedsApproval: names("ask", t.Tool), Chosen: names("choose", t.Tool)}
+	}}
+	r.MaxToolCalls, _ = strconv.Atoi(terms["budget"])
+	r.Options.MaxOutputTokens, _ = strconv.Atoi(terms["tokens"])
+	if r.MustChoose {
+		r.Options.ToolChoice.Mode = "required"
+	}
+	if name := terms["function"]; name != "" {
+		r.Functions = []messages.ToolSpec{{Name: name}}
+	}
+	if approve := terms["approve"]; approve != "" {
+		r.Decisions = []messages.Decide{{ID: "id", Approve: approve == "yes"}}
+	}
+	return r
+}
+
+// showOptions returns those that are set.
+func showOptions(o messages.ModelOptions) (shown string) {
+	if o.ToolChoice.Mode != "" {
+		shown += strings.TrimSpace(", choice " + o.ToolChoice.Mode + " " + o.ToolChoice.Name)
+	}
+	if o.MaxOutputTokens > 0 {
+		shown += fmt.Sprintf(", %d tokens", o.MaxOutputTokens)
+	}
+	return shown
+}
+
 func (p *player) write() {
 	p.journal, p.unsaved = append(p.journal, p.unsaved...), nil
 	p.step(rules.Saved{})
@@ -143,7 +188,7 @@ func (p *player) step(event rules.Event) {
 			then = append(then, func() { p.step(rules.ToolsListed{Stamp: e.Stamp, Catalog: catalog}) })
 		case rules.AskModel:
 			p.asks = append(p.asks, e.Stamp)
-			p.print("model is asked, with %d tools: %s", len(e.Request.Tools), show(e.Request.History))
+			p.print("model is asked, with %d tools%s: %s", len(e.Request.Tools), showOptions(e.Request.Options), show(e.Request.History))
 		case rules.CallTool:
 			p.calls[e.Tool.Name] = e
 			p.print("%s is sent %s", e.Tool.Name, e.Arguments)
@@ -168,6 +213,10 @@ func (p *player) told(e rules.Tell) {
 		p.print("%s gets done", e.To)
 	case messages.ApprovalNeeded:
 		p.print("%s must approve %s%s", e.To, o.Name, o.Call.Arguments)
+	case messages.Spent:
+		if o.Incomplete != "" {
+			p.print("%s is told of %s", e.To, o.Incomplete)
+		}
 	case messages.Transcript:
 		p.print("%s sees turn %d, generation %d: %s", e.To, o.LastTurn, o.Generation, show(o.History))
 	}
