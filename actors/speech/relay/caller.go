@@ -24,16 +24,17 @@ func (r *Relay) callerEvent(e realtime.Event) {
 	switch id := e.Get("item_id").Str; e.Type {
 	case "input_audio_buffer.speech_started":
 		// The upstream cancels its own response, unless it was told not to.
-		r.spoke(r.settings.turnedOff("interrupt_response"))
-		r.up.speaking = &speaking{itemID: r.userItem(cmp.Or(id, r.newID(""))), cue: r.cue}
+		r.spoke(id, r.settings.turnedOff("interrupt_response"))
+		r.up.detects = true
 	case "input_audio_buffer.speech_stopped":
 		r.expectResponse()
 	case "input_audio_buffer.committed":
 		if s != nil && !s.committed {
 			s.committed = true
 			r.forgetEarlierAsk(s)
-		} else if !slices.Contains(r.up.userItems, id) {
-			r.spoke(true) // push to talk
+		} else if !r.up.clientCommits && !slices.Contains(r.up.userItems, id) {
+			r.spoke(id, true) // an upstream commits by itself after a long silence
+			r.up.speaking.committed = true
 		}
 		r.userItem(id)
 	case "conversation.item.input_audio_transcription.completed":
@@ -45,8 +46,22 @@ func (r *Relay) callerEvent(e realtime.Event) {
 	}
 }
 
-// spoke begins a turn.
-func (r *Relay) spoke(cancelUpstream bool) { r.interrupt(messages.Spoke{}, cancelUpstream) }
+// commit begins a push-to-talk turn. That cannot wait for the upstream's word, by
+// when the client has asked for the answer, which a new turn would make stale.
+func (r *Relay) commit(frame realtime.Frame, _ realtime.Event) *messages.Fault {
+	if detection, set := r.settings.turnDetection(); !r.up.detects || (set && detection == nil) {
+		r.spoke("", true)
+	}
+	r.up.clientCommits = true
+	r.pass(frame)
+	return nil
+}
+
+// spoke begins a spoken turn.
+func (r *Relay) spoke(itemID string, cancelUpstream bool) {
+	r.interrupt(messages.Spoke{}, cancelUpstream)
+	r.up.speaking = &speaking{itemID: r.userItem(cmp.Or(itemID, r.newID(""))), cue: r.cue}
+}
 
 // userItem keeps the place of the caller's words, which may be transcribed only
 // after they have been answered. It returns a copy of id.

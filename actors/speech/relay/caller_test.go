@@ -23,3 +23,32 @@ func TestALateTranscriptWithoutAnIDKeepsItsPlace(t *testing.T) {
 	s.has(s.conversationGot, 1, strings.Replace(place, "Author:user Text:", "Author:user Text:Hello", 1))
 	s.has(s.conversationGot, 2, "Author:user")
 }
+
+func TestPushToTalkIsAnswered(t *testing.T) {
+	for name, c := range map[string]struct{ before, ack string }{
+		"acknowledged":          {`{"type":"vendor.thing"}`, `{"type":"input_audio_buffer.committed","item_id":"u1"}`},
+		"not acknowledged":      {`{"type":"vendor.thing"}`, `{"type":"vendor.thing"}`},
+		"after detected speech": {speech, `{"type":"input_audio_buffer.committed","item_id":"u1"}`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newScript(t, false)
+			s.upstream(c.before)
+			s.client(commit, create)
+			s.upstream(c.ack, audio("r1", "fresh"))
+			s.has(s.clientGot, 1, "fresh")
+			s.has(s.upstreamGot, 1, commit)
+			s.has(s.conversationGot, 1, "Spoke")
+		})
+	}
+}
+
+func TestACommitBeginsATurnOnlyWhereNoSpeechIsDetected(t *testing.T) {
+	s := newScript(t, false)
+	s.upstream(speech, `{"type":"input_audio_buffer.committed","item_id":"u1"}`, audio("r1", "heard"))
+	s.client(commit)
+	s.upstream(`{"type":"input_audio_buffer.committed","item_id":"u2"}`, audio("r1", "heard"))
+	s.client(`{"type":"session.update","session":{"audio":{"input":{"turn_detection":null}}}}`, commit)
+	s.upstream(audio("r1", "stale"))
+	s.has(s.clientGot, 2, "heard")
+	s.has(s.clientGot, 0, "stale")
+}

@@ -74,6 +74,8 @@ func (r *Relay) control(eventType string) func(realtime.Frame, realtime.Event) *
 		return r.truncateItem
 	case "conversation.item.delete":
 		return r.deleteItem
+	case "input_audio_buffer.commit":
+		return r.commit
 	case "response.create":
 		return r.createResponse
 	case "response.cancel":
@@ -140,7 +142,7 @@ func (r *Relay) createItem(frame realtime.Frame, e realtime.Event) *messages.Fau
 	case kind == "function_call_output":
 		r.ports.ToConversation(messages.Resolve{CallID: item.Get("call_id").Str, Content: item.Get("output").Str})
 	case author == messages.User:
-		r.spoke(true)
+		r.interrupt(messages.Spoke{}, true)
 		r.up.userItems.add(id)
 		fallthrough
 	case author == messages.Assistant, author == messages.System:

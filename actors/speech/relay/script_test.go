@@ -15,6 +15,7 @@ const (
 
 	question = `{"type":"conversation.item.create","item":{"role":"user","content":[{"text":"Well?"}]}}`
 	create   = `{"type":"response.create"}`
+	commit   = `{"type":"input_audio_buffer.commit"}`
 	speech   = `{"type":"input_audio_buffer.speech_started"}`
 )
 

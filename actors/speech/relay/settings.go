@@ -175,15 +175,23 @@ func (r *Relay) speaksBeta() bool {
 	return isBeta(r.settings.client) || (r.up.beta && r.settings.client["type"] == nil)
 }
 
-// turnedOff reports whether an option of the upstream's turn detection is false.
-func (s *settings) turnedOff(option string) bool {
+// turnDetection returns that setting of the session, which is nil if set to null.
+func (s *settings) turnDetection() (detection object, set bool) {
 	session := merge(decode(string(s.defaults)), s.client)
 	audio, _ := session["audio"].(object)
 	input, _ := audio["input"].(object)
-	return slices.ContainsFunc([]object{input, session}, func(parent object) bool {
-		detection, _ := parent["turn_detection"].(object)
-		return detection[option] == false
-	})
+	value, set := session["turn_detection"]
+	if !set {
+		value, set = input["turn_detection"]
+	}
+	detection, _ = value.(object)
+	return detection, set
+}
+
+// turnedOff reports whether an option of the upstream's turn detection is false.
+func (s *settings) turnedOff(option string) bool {
+	detection, _ := s.turnDetection()
+	return detection[option] == false
 }
 
 var betaKeys = []string{"modalities", "voice", "input_audio_format", "output_audio_format", "input_audio_transcription", "turn_detection"}

@@ -19,6 +19,9 @@ type upstream struct {
 	configured bool // it has been sent the settings
 	bared      bool // and then the prompt and tools alone
 	greeted    bool // it has sent something other than a refusal
+	detects    bool // it has detected speech
+	// clientCommits says that the client has ended some speech by itself.
+	clientCommits bool
 
 	early      backlog // what it sent before it was live
 	bytesPerMS int     // of its audio
