@@ -113,6 +113,21 @@ func (r *Relay) report(resp *response, fault *messages.Fault) {
 		r.next.joint = r.next.joint || (clients > 0 && clients < len(calls))
 		r.ports.ToConversation(messages.Responded{Cue: resp.cue, Calls: calls, Fault: fault})
 	}
+	for _, answer := range resp.answers {
+		r.ports.ToConversation(answer)
+	}
+	resp.answers = nil
+}
+
+// resolve reports the client's answer to a call. A quick client answers before the
+// response has ended, when the conversation has yet to hear of the call.
+func (r *Relay) resolve(answer messages.Resolve) {
+	resp := r.up.active
+	if resp == nil || !slices.ContainsFunc(resp.calls, func(call *draft) bool { return call.ID == answer.CallID && !call.reported }) {
+		r.ports.ToConversation(answer)
+	} else if len(resp.answers) < len(resp.calls) {
+		resp.answers = append(resp.answers, answer)
+	}
 }
 
 func (u *upstream) isServerCall(id string) bool {

@@ -140,7 +140,7 @@ func (r *Relay) createItem(frame realtime.Frame, e realtime.Event) *messages.Fau
 	case kind == "function_call":
 		r.clientCalls.add(strings.Clone(item.Get("call_id").Str))
 	case kind == "function_call_output":
-		r.ports.ToConversation(messages.Resolve{CallID: item.Get("call_id").Str, Content: item.Get("output").Str})
+		r.resolve(messages.Resolve{CallID: item.Get("call_id").Str, Content: item.Get("output").Str})
 	case author == messages.User:
 		r.interrupt(messages.Spoke{}, true)
 		r.up.userItems.add(id)

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/vocerod/vocerod/messages"
 	"github.com/vocerod/vocerod/upstream/realtime"
 )
 
@@ -27,4 +28,18 @@ func TestABinaryFrameCannotCarryAControlEvent(t *testing.T) {
 		s.FromClient(realtime.Frame{Data: []byte(data), Binary: true})
 	}
 	s.has(s.upstreamGot, 2, "sound")
+}
+
+func TestAClientMayAnswerItsCallBeforeTheResponseEnds(t *testing.T) {
+	s := newScript(t, false)
+	s.client(`{"type":"session.update","session":{"tools":[{"name":"show_map"}]}}`)
+	s.upstream(call("r1", "c1", "show_map"))
+	s.client(`{"type":"conversation.item.create","item":{"type":"function_call_output","call_id":"c1","output":"shown"}}`, create)
+	s.upstream(call("r1", "c2", "look"), done("r1", "completed"))
+	s.has(s.conversationGot[len(s.conversationGot)-1:], 1, "Resolve{CallID:c1 Content:shown}")
+	s.has(s.upstreamGot, 0, "response.create")
+
+	s.FromConversation(messages.Settled{Call: messages.Call{ID: "c2", Outcome: messages.Outcome{Status: messages.Succeeded}}})
+	s.FromConversation(messages.FollowUp{})
+	s.has(s.upstreamGot, 1, "response.create")
 }

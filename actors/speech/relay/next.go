@@ -106,7 +106,7 @@ func (r *Relay) respondIfDue() {
 	speaking := up.active != nil && !up.active.cut
 	switch {
 	// Not so for a client that asks out of turn: the upstream refuses that itself.
-	case speaking && (n.clients == nil || n.followsUp || n.joint):
+	case speaking && (n.clients == nil || n.followsUp || n.joint || len(up.active.answers) > 0):
 		n.refused, n.waitUntil = false, time.Time{}
 		return
 	// With two requests unanswered, there would be no telling their responses apart.

@@ -24,11 +24,12 @@ type response struct {
 	// stirred is when it was cut, or last had an event since.
 	stirred time.Time
 
-	items  []string
-	calls  []*draft
-	said   []*utterance
-	screen *screen // nil with native calls, and once it is done
-	hidden bool    // it has turned out to hold a marker
+	items   []string
+	calls   []*draft
+	answers []messages.Resolve // the client's, to calls that have yet to be reported
+	said    []*utterance
+	screen  *screen // nil with native calls, and once it is done
+	hidden  bool    // it has turned out to hold a marker
 }
 
 func (r *Relay) responseEvent(frame realtime.Frame, e realtime.Event) {

@@ -89,3 +89,7 @@ func words(id, text string) string {
 func done(id, status string) string {
 	return fmt.Sprintf(`{"type":"response.done","response":{"id":%q,"status":%q}}`, id, status)
 }
+
+func call(id, callID, name string) string {
+	return fmt.Sprintf(`{"type":"response.function_call_arguments.done","response_id":%q,"call_id":%q,"name":%q}`, id, callID, name)
+}

@@ -12,7 +12,7 @@ import (
 
 func TestEchoesOfOurOwnEventsStayHidden(t *testing.T) {
 	s := newScript(t, false)
-	s.upstream(`{"type":"response.function_call_arguments.done","response_id":"r1","call_id":"c1","name":"look"}`, done("r1", "completed"))
+	s.upstream(call("r1", "c1", "look"), done("r1", "completed"))
 	s.FromConversation(messages.Settled{Call: messages.Call{ID: "c1", Outcome: messages.Outcome{Status: messages.Succeeded, Content: "private"}}})
 	s.FromConversation(messages.FollowUp{})
 	s.has(s.upstreamGot, 1, "private")
