@@ -15,11 +15,12 @@ import (
 )
 
 // A client's events that make work for the conversation are limited in size and
-// rate, which bounds that actor's mailbox.
+// rate, which bounds that actor's mailbox and how fast its history grows.
 const (
 	maxItemText    = 1 << 20
 	eventsPerSec   = 50
 	eventsInABurst = 1000
+	textPerEvent   = 16 << 10 // an item counts once more for each such piece
 )
 
 var (
@@ -93,7 +94,9 @@ func (r *Relay) clientEvent(frame realtime.Frame, e realtime.Event) *messages.Fa
 		r.pass(frame)
 		return nil
 	}
-	if !r.pace.AllowN(r.ports.Now(), 1) {
+	item := e.Get("item")
+	text := min(len(realtime.ItemText(item))+len(item.Get("output").Str), maxItemText)
+	if !r.pace.AllowN(r.ports.Now(), 1+text/textPerEvent) {
 		return errTooFast
 	}
 	if !r.Live() {

@@ -43,3 +43,14 @@ func TestAClientMayAnswerItsCallBeforeTheResponseEnds(t *testing.T) {
 	s.FromConversation(messages.FollowUp{})
 	s.has(s.upstreamGot, 1, "response.create")
 }
+
+func TestLargeItemsUseUpTheRateSooner(t *testing.T) {
+	s := newScript(t, false)
+	item := strings.Replace(question, "Well?", strings.Repeat("a", maxItemText), 1)
+	for range 20 {
+		s.client(item)
+	}
+	if n := len(s.upstreamGot); n < 2 || n > 17 {
+		t.Errorf("%d events went upstream", n)
+	}
+}
