@@ -21,6 +21,7 @@ func TestConfigPointsAtTheRelay(t *testing.T) {
 	const public = "wss://example.com/voice/v1/realtime"
 	harness.Equal(t, "realtimeUrl", config(public).Is(200).JSON().Get("realtimeUrl").Str, public)
 	harness.Equal(t, "the default", newLine(t, ga, nil).Do("GET /api/config", "").Is(200).JSON().Get("realtimeUrl").Str, "/v1/realtime")
+	harness.Equal(t, "an empty one", config("").Is(200).JSON().Get("realtimeUrl").Str, "/v1/realtime")
 	for _, bypass := range []string{upstream, "wss://SPEECH.example.com:443/v1/realtime", "wss://example.com/ws"} {
 		config(bypass).Fails(503, "unavailable", "public_url")
 	}

@@ -81,6 +81,7 @@ func (s *source) checkSpeech(speech *Speech) {
 	if speech.URL != "" || len(speech.Fallbacks) > 0 {
 		s.url("speech.url", speech.URL, "ws", "wss")
 	}
+	speech.PublicURL = cmp.Or(speech.PublicURL, Default().Speech.PublicURL)
 	s.headerValue("speech.api_key", speech.APIKey)
 	s.seconds("speech.redial_timeout_s", speech.RedialTimeout)
 	s.seconds("speech.ping_interval_s", speech.PingInterval)
