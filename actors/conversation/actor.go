@@ -173,6 +173,7 @@ func (c *conversation) delete(from messages.Listener) {
 	c.end()
 	from.Tell(messages.Done{})
 	c.drop(messages.ErrNoAccess)
+	c.lastError = "" // that is for its other listeners; nothing went wrong
 }
 
 func (c *conversation) revoke(fault *messages.Fault) {

@@ -153,6 +153,15 @@ func TestEndedActorsSayWhy(t *testing.T) {
 	awaitValue(t, s, "actors?view=ended&kind=child", "actors.#.close_reason", `["stopped","exited"]`)
 }
 
+func TestDeletingAConversationIsNoError(t *testing.T) {
+	t.Parallel()
+	s := harness.Serve(t)
+	c := s.Converse(harness.AppKey)
+	s.Do("DELETE /api/conversations/current", "", "X-Vocero-Conversation: "+c.ID, c.Proof()).Is(204)
+	row := awaitValue(t, s, "actors?kind=conversation", "actors.0.close_reason", "deleted").Get("actors.0")
+	harness.Equal(t, "its last error", row.Get("last_error").Str, "")
+}
+
 func TestServersShowHealthAndDrift(t *testing.T) {
 	t.Parallel()
 	tools, broken := fake.NewTools(t, fake.Tool{Name: "add"}, fake.Tool{Name: "echo"}), fake.NewTools(t)
