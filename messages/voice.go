@@ -20,6 +20,8 @@ type Said struct {
 	ID     string
 	Author Author
 	Text   string
+	// Truncated says that the client stopped playing it before its end.
+	Truncated bool
 }
 
 // Responding says that the upstream has begun a response.

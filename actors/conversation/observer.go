@@ -191,12 +191,19 @@ func (o *observer) scopeClosed(stamp rules.Stamp) {
 	e, requested := o.event.(rules.Requested)
 	if _, responded := e.Request.(messages.Responded); requested && !responded {
 		t.outcome = telemetry.Interrupted
-		t.Step(o.arrival().SentAt, telemetry.StepRecord{Kind: telemetry.Interrupt, Name: interruptCause(e.Request)}).
-			End(time.Now(), telemetry.OK, false)
+		o.interrupted(t.Turn, e.Request)
 	}
 	if o.inCall(t.listener) {
 		o.endStep(voiceResponse, telemetry.Cancelled)
+		if t.outcome == telemetry.Answered {
+			o.voice.playing = t.Turn
+		}
 	}
+}
+
+func (o *observer) interrupted(t *telemetry.Turn, by messages.Request) {
+	t.Step(o.arrival().SentAt, telemetry.StepRecord{Kind: telemetry.Interrupt, Name: interruptCause(by)}).
+		End(time.Now(), telemetry.OK, false)
 }
 
 func interruptCause(request messages.Request) string {

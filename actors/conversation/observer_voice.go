@@ -29,6 +29,7 @@ func (Reconnected) notice() {}
 type watchedCall struct {
 	listener messages.Listener
 	latest   *telemetry.Turn // which may have ended
+	playing  *telemetry.Turn // was answered, though the client may still be playing that
 	spoke    bool            // and the message for it has yet to come
 }
 
@@ -52,7 +53,12 @@ func (o *observer) beforeVoice(e rules.Requested) {
 			}
 			o.voice.spoke = false
 		}
+		if t := o.voice.playing; t != nil && r.Truncated {
+			o.voice.playing = nil
+			o.interrupted(t, messages.Spoke{})
+		}
 	case messages.Responding:
+		o.voice.playing = nil
 		o.endStep(voiceListening, telemetry.OK)
 	case messages.Responded:
 		o.endStep(voiceResponse, outcomeOf(r.Fault))

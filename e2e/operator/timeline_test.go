@@ -121,6 +121,25 @@ func TestATimelineShowsARefusalAtTheLastMoment(t *testing.T) {
 	hasTimeline(t, s, c, "text answered: list_tools ok, model ok, tool slow allowed succeeded, model ok, tool pay unknown_tool not_run, model ok")
 }
 
+func TestABargeInDuringPlaybackIsInTheTimeline(t *testing.T) {
+	t.Parallel()
+	speech := fake.NewSpeech(t, fake.Dialect{})
+	s := harness.Serve(t, speech.Config())
+	c := s.Converse(harness.AppKey)
+	call := c.Dial()
+	call.Send(`{"type":"session.update","session":{}}`)
+	session := speech.Session()
+	call.Until("session.updated")
+
+	answer := session.Hear("Hello").Say("A long", " answer.")
+	answer.Done()
+	session.SpeechStarted()
+	call.Until("response.done")
+	call.Until("input_audio_buffer.speech_started")
+	call.Send(`{"type":"conversation.item.truncate","item_id":"` + answer.ItemID + `","content_index":0,"audio_end_ms":1}`)
+	hasTimeline(t, s, c, "voice answered: listen ok, model ok, interrupt barge_in ok", "voice running: listen running")
+}
+
 func TestVoiceTurnsHaveATimeline(t *testing.T) {
 	t.Parallel()
 	speech := fake.NewSpeech(t, fake.Dialect{})

@@ -178,14 +178,20 @@ func (r *Relay) deleteItem(frame realtime.Frame, e realtime.Event) *messages.Fau
 	if r.up.hides(id) {
 		return forbidden("delete a server-side item")
 	}
-	r.heard(id, 0)
+	if u := r.heard(id, 0); u != nil {
+		r.ports.ToConversation(u.said())
+	}
 	r.forward(frame)
 	return nil
 }
 
 func (r *Relay) truncateItem(frame realtime.Frame, e realtime.Event) *messages.Fault {
 	if end := e.Get("audio_end_ms"); end.Type == gjson.Number {
-		r.heard(e.Get("item_id").Str, end.Int())
+		if u := r.heard(e.Get("item_id").Str, end.Int()); u != nil {
+			said := u.said()
+			said.Truncated = u.heardMS < u.audioMS()
+			r.ports.ToConversation(said)
+		}
 	}
 	r.forward(frame)
 	return nil

@@ -40,7 +40,7 @@ func (r *Relay) utter(resp *response, e realtime.Event) {
 	if e.Type != audioDelta {
 		u.written = e.Type == textDelta || e.Type == textDone
 		if u.text.add(e, " ") != "" && resp.done {
-			r.recordHeard(u)
+			r.ports.ToConversation(u.said())
 		}
 		return
 	}
@@ -88,7 +88,7 @@ func (r *Relay) uttered(resp *response, done realtime.Event) {
 		}
 	}
 	for _, u := range resp.said {
-		r.recordHeard(u)
+		r.ports.ToConversation(u.said())
 	}
 }
 
@@ -100,21 +100,23 @@ func (r *Relay) cutShort(resp *response) {
 			u.heardMS = min(max(r.ports.Now().Sub(u.playsFrom).Milliseconds(), 0), u.audioMS())
 			u.untruncated = u.itemID != "" && r.up != nil
 		}
-		r.recordHeard(u)
+		r.ports.ToConversation(u.said())
 	}
 }
 
-// heard takes the client's word for how much of an item it played.
-func (r *Relay) heard(itemID string, ms int64) {
-	if u := r.utterances.find(func(u *utterance) bool { return u.itemID == itemID }); u != nil {
+// heard takes the client's word for how much of an item it played. It returns nil
+// for an item that is no recent utterance.
+func (r *Relay) heard(itemID string, ms int64) *utterance {
+	u := r.utterances.find(func(u *utterance) bool { return u.itemID == itemID })
+	if u != nil {
 		u.heardMS, u.untruncated = max(ms, 0), false
-		r.recordHeard(u)
 	}
+	return u
 }
 
-// recordHeard puts in the history the share of the words that the audio heard
+// said returns, for the history, the share of the words that the audio heard
 // accounts for, in whole words.
-func (r *Relay) recordHeard(u *utterance) {
+func (u *utterance) said() messages.Said {
 	text := u.text.String()
 	if total := u.audioMS(); u.heardMS == 0 || (u.heardMS > 0 && u.heardMS < total) {
 		letters := []rune(text)
@@ -124,7 +126,7 @@ func (r *Relay) recordHeard(u *utterance) {
 		}
 		text = strings.TrimSpace(string(letters[:end]))
 	}
-	r.ports.ToConversation(messages.Said{ID: u.historyID, Author: messages.Assistant, Text: text})
+	return messages.Said{ID: u.historyID, Author: messages.Assistant, Text: text}
 }
 
 // inWord is false for scripts without spaces, which can be cut anywhere.
