@@ -16,6 +16,7 @@ type speaking struct {
 	cue    messages.Cue
 
 	committed, transcribed bool
+	hasWords               bool // and so a replay has something to answer
 }
 
 // callerEvent follows what the upstream hears. Few upstreams send every event.
@@ -38,11 +39,12 @@ func (r *Relay) callerEvent(e realtime.Event) {
 		}
 		r.userItem(id)
 	case "conversation.item.input_audio_transcription.completed":
+		text := strings.Clone(e.Get("transcript").Str)
 		if s != nil && !s.transcribed && (id == "" || id == s.itemID) {
-			id, s.transcribed = s.itemID, true
+			id, s.transcribed, s.hasWords = s.itemID, true, strings.TrimSpace(text) != ""
 			r.forgetEarlierAsk(s)
 		}
-		r.ports.ToConversation(messages.Said{ID: r.historyID(cmp.Or(id, r.newID(""))), Author: messages.User, Text: strings.Clone(e.Get("transcript").Str)})
+		r.ports.ToConversation(messages.Said{ID: r.historyID(cmp.Or(id, r.newID(""))), Author: messages.User, Text: text})
 	}
 }
 

@@ -3,6 +3,8 @@ package relay
 import (
 	"strings"
 	"testing"
+
+	"github.com/vocerod/vocerod/messages"
 )
 
 func TestSpeechMayEndWithoutSpeechStopped(t *testing.T) {
@@ -51,4 +53,18 @@ func TestACommitBeginsATurnOnlyWhereNoSpeechIsDetected(t *testing.T) {
 	s.upstream(audio("r1", "stale"))
 	s.has(s.clientGot, 2, "heard")
 	s.has(s.clientGot, 0, "stale")
+}
+
+func TestASpokenQuestionIsAskedAgainOfTheNextUpstream(t *testing.T) {
+	for transcript, asks := range map[string]int{"Hello": 1, "": 0} {
+		t.Run(transcript, func(t *testing.T) {
+			s := newScript(t, false)
+			s.upstream(speech, `{"type":"input_audio_buffer.speech_stopped"}`,
+				`{"type":"conversation.item.input_audio_transcription.completed","transcript":"`+transcript+`"}`)
+			s.Disconnected()
+			s.Connected(false)
+			s.FromConversation(messages.Replay{})
+			s.has(s.upstreamGot, asks, "response.create")
+		})
+	}
 }

@@ -63,8 +63,12 @@ func (r *Relay) Disconnected() {
 	for _, open := range r.open {
 		r.settleBehind(open) // the replay will have it
 	}
-	if up.asked != nil && up.asked.cue == r.cue && !up.asked.implied {
-		r.next = up.asked.next
+	switch a := up.asked; {
+	case a == nil || a.cue != r.cue:
+	case !a.implied:
+		r.next = a.next
+	case up.speaking != nil && up.speaking.hasWords:
+		r.next.due = true
 	}
 	if resp := up.active; resp != nil {
 		if !resp.cut {
