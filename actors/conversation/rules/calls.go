@@ -138,6 +138,20 @@ func (c *Conversation) cutOff(t *turn) {
 	})
 }
 
+// abandon forgets the calls of a turn that is undone. A voice call may have had
+// them in a replay, and would wait for their outcomes.
+func (c *Conversation) abandon(t *turn) {
+	c.flights = slices.DeleteFunc(c.flights, func(f *flight) bool {
+		if f.stamp != t.stamp {
+			return false
+		}
+		call := c.call(f.ref)
+		call.Outcome = messages.Outcome{Status: messages.Unknown, CutOff: true}
+		c.tellVoice(messages.Settled{Call: call})
+		return true
+	})
+}
+
 // refuse settles a call in the history as one that will not be sent.
 func (c *Conversation) refuse(ref messages.CallRef, refusal *gate.Refusal) {
 	c.settle(ref, notRun(refusal))

@@ -98,6 +98,10 @@ func (p *player) play(words []string) {
 		request(messages.Decide{ID: "id", Approve: words[1] == "approves"})
 	case "reads":
 		request(messages.Read{})
+	case "dials":
+		request(messages.Attach{})
+	case "expires":
+		p.step(rules.TimedOut{Stamp: stamp})
 	case "leaves":
 		request(messages.Leave{})
 	case "answers":
@@ -209,6 +213,10 @@ func (p *player) told(e rules.Tell) {
 		p.print("%s gets the answer %s", e.To, o.Text)
 	case messages.Failure:
 		p.print("%s gets %s", e.To, o.Fault.Code)
+	case messages.Settled:
+		if e.To == listener("phone") {
+			p.print("%s is told of %s", e.To, show([]*messages.Message{{Calls: []messages.Call{o.Call}}}))
+		}
 	case messages.Done:
 		p.print("%s gets done", e.To)
 	case messages.ApprovalNeeded:

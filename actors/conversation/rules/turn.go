@@ -164,7 +164,7 @@ func (c *Conversation) fail(fault *messages.Fault) {
 	t := c.turn
 	c.voidApprovals("the turn failed")
 	if t.undo != nil && !c.mayHaveActed(t.first) {
-		c.flights = slices.DeleteFunc(c.flights, func(f *flight) bool { return f.stamp == t.stamp })
+		c.abandon(t)
 		c.record(messages.Record{Rewind: &t.first})
 		t.undo.Overtaken = c.position.Overtaken
 		c.moveTo(*t.undo)
