@@ -69,8 +69,12 @@ func (p *pool) heal() {
 
 func (p *pool) probe() {
 	p.probeTimer = nil
-	if p.failed {
-		p.openSpare()
+	if !p.failed {
+		return
+	}
+	p.openSpare()
+	if spare := p.current[key{}]; spare != nil {
+		p.list(spare) // it may have been open all along, if another session failed
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/vocerod/vocerod/e2e/await"
 	"github.com/vocerod/vocerod/e2e/fake"
 	. "github.com/vocerod/vocerod/e2e/harness"
 )
@@ -93,6 +94,20 @@ func TestCredentialsGoToTheirServerOnly(t *testing.T) {
 	d.refuses(400, "invalid_value", "tools[0].authorization", asking, refs(`vocero "authorization":"x"`))
 	d.refuses(400, "invalid_value", "tools[0].headers", asking, refs(`litellm_proxy "headers":{"a":"b"}`))
 	d.refuses(400, "invalid_value", "tools[0].headers", asking, refs(`vocero/reports "headers":{"a":"b\r\nc: d"}`))
+}
+
+func TestAServerThatFailedOneCallerIsProbed(t *testing.T) {
+	d := newDesk(t)
+	is := func(state string) func() bool {
+		return func() bool {
+			return d.Do("GET /api/operator/servers", "", Bearer(AdminKey)).JSON().Get("servers.0.state").Str == state
+		}
+	}
+	await.Until(t, "the spare session", is("ready"))
+	d.tools.Refuse(http.StatusInternalServerError, "unlucky")
+	d.Do("POST /v1/responses", body(asking, refs(`vocero/reports "authorization":"unlucky"`)), Bearer(AppKey)).Is(http.StatusBadGateway)
+	d.AwaitLog("mcp_server_failed")
+	await.Until(t, "the server to recover", is("ready"))
 }
 
 func TestLiteLLMsClientsGetTheirTwoItems(t *testing.T) {
