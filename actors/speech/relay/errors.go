@@ -41,6 +41,13 @@ func (r *Relay) errorEvent(frame realtime.Frame, e realtime.Event) {
 		r.refuse("", messages.Faultf(messages.CodeSpeech, "the speech upstream rejected %s: %s", e.Get("error.param").Str, name))
 		r.configureBare()
 	case isOwnID(about): // a cancel or truncate that came too late, say
+	case about == "" && name == "unknown_or_invalid_event" && r.up.configured && !r.up.updated && !r.up.bared:
+		// It names no event, and the first that was sent is still unacknowledged.
+		r.ports.ToClient(frame)
+		if r.settings.pending {
+			r.settings.client, r.settings.pending = r.settings.before, false
+		}
+		r.configureBare()
 	case about == "" && r.up.risked[name] > 0:
 		r.up.risked[name]--
 	default:

@@ -18,6 +18,7 @@ type upstream struct {
 	live       bool // it has the history, so the client's frames can follow
 	configured bool // it has been sent the settings
 	bared      bool // and then the prompt and tools alone
+	updated    bool // it has acknowledged some
 	greeted    bool // it has sent something other than a refusal
 	detects    bool // it has detected speech
 	// clientCommits says that the client has ended some speech by itself.
@@ -133,6 +134,7 @@ func (r *Relay) sessionEvent(frame realtime.Frame, e realtime.Event) {
 	session := e.Get("session")
 	r.up.bytesPerMS = audioRate(session, r.up.bytesPerMS)
 	if e.Type == "session.updated" {
+		r.up.updated = true
 		r.ports.ToClient(r.settings.disguise(frame))
 		return
 	}

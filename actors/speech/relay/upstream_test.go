@@ -35,6 +35,15 @@ func TestOurLateCancelIsNoErrorOfTheClients(t *testing.T) {
 	s.has(s.clientGot, 0, "error")
 }
 
+func TestARejectionThatNamesNoEventCannotDropThePrompt(t *testing.T) {
+	s := newScript(t, false)
+	s.client(`{"type":"session.update","session":{"output_modalities":7}}`)
+	s.upstreamGot = nil
+	s.upstream(`{"type":"error","error":{"type":"unknown_or_invalid_event"}}`)
+	s.has(s.upstreamGot, 1, prompt)
+	s.has(s.upstreamGot, 0, "output_modalities")
+}
+
 func TestRejectedUpdatesCannotDropThePrompt(t *testing.T) {
 	s := newScript(t, false)
 	const bad = `{"type":"session.update","session":{"tools":[{"name":"bad name"}]}}`
