@@ -131,6 +131,15 @@ func TestPublicLoginsAreLimitedPerAddress(t *testing.T) {
 	d := echoDesk(t, "limits: {requests_per_minute: 3}", "auth: {login: {public: true}}")
 	n := untilLimited(t, func() *harness.Response { return d.Do(create, aliceLogin) })
 	harness.Equal(t, "logins", len(d.login.Requests()), n)
+	d.Do(create, aliceLogin, "X-Forwarded-For: 192.0.2.1").Fails(429, "rate_limited")
+}
+
+func TestBehindAProxyTheAddressIsTheOneItSaw(t *testing.T) {
+	t.Parallel()
+	d := echoDesk(t, "limits: {requests_per_minute: 3}", "auth: {proxies: 1, login: {public: true}}")
+	untilLimited(t, func() *harness.Response { return d.Do(create, aliceLogin, "X-Forwarded-For: 192.0.2.1") })
+	d.Do(create, aliceLogin, "X-Forwarded-For: 192.0.2.2, 192.0.2.1").Fails(429, "rate_limited")
+	harness.Equal(t, "another address's status", d.Do(create, aliceLogin, "X-Forwarded-For: 192.0.2.2").Status, 200)
 }
 
 func TestNoSecretOrTranscriptLeaks(t *testing.T) {

@@ -119,6 +119,7 @@ func (s *source) checkAuth(auth *Auth) {
 	if auth.Stdio.Principal != nil {
 		s.checkIdentity("auth.stdio.principal", auth.Stdio.Principal)
 	}
+	s.atLeast("auth.proxies", auth.Proxies, 0)
 	for i := range auth.AllowedOrigins {
 		s.checkOrigin(item("auth.allowed_origins", i), &auth.AllowedOrigins[i])
 	}

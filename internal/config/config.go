@@ -94,6 +94,8 @@ type Auth struct {
 	Login          *Login   `yaml:"login"`
 	Stdio          Stdio    `yaml:"stdio"`
 	AllowedOrigins []string `yaml:"allowed_origins"`
+	// Proxies is how many proxies in front each add to X-Forwarded-For.
+	Proxies int `yaml:"proxies"`
 }
 
 // An Identity is a principal that the config declares.

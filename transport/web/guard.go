@@ -30,12 +30,13 @@ type Guard struct {
 	Auth    *auth.Authenticator
 	Limiter *auth.Limiter
 
+	proxies int
 	origins atomic.Pointer[[]string]
 }
 
 // NewGuard returns the guard that a config describes.
 func NewGuard(cfg *config.Config) *Guard {
-	g := &Guard{Auth: auth.New(cfg.Auth), Limiter: auth.NewLimiter(cfg.Limits.RequestsPerMinute)}
+	g := &Guard{Auth: auth.New(cfg.Auth), Limiter: auth.NewLimiter(cfg.Limits.RequestsPerMinute), proxies: cfg.Auth.Proxies}
 	g.origins.Store(&cfg.Auth.AllowedOrigins)
 	return g
 }
@@ -82,7 +83,15 @@ func (g *Guard) Limit(caller messages.Caller) error {
 // LimitAddress counts a request from someone who is not yet known.
 func (g *Guard) LimitAddress(r *http.Request) error {
 	peer, _ := netip.ParseAddrPort(r.RemoteAddr) // the server wrote it
-	address := peer.Addr().Unmap()
+	address := peer.Addr()
+	// Only the entries that the operator's own proxies added can be believed.
+	hops := strings.Split(strings.Join(r.Header.Values("X-Forwarded-For"), ","), ",")
+	if g.proxies > 0 && g.proxies <= len(hops) {
+		if forwarded, err := netip.ParseAddr(strings.TrimSpace(hops[len(hops)-g.proxies])); err == nil {
+			address = forwarded
+		}
+	}
+	address = address.Unmap()
 	network, _ := address.Prefix(min(address.BitLen(), 64)) // one IPv6 client holds a whole /64
 	return g.limit(network.String())
 }
