@@ -45,7 +45,8 @@ type Failure struct{ Fault *Fault }
 
 // Dismissed says that the conversation has forgotten the listener, which must
 // still [Leave]: the conversation has ended (CodeUnauthorized), another call has
-// taken over (CodeInterrupted), or the actor is starting again from its journal.
+// taken over (CodeInterrupted), it is full (CodeTooLarge), or the actor is starting
+// again from its journal.
 type Dismissed struct{ Fault *Fault }
 
 // Transcript is a conversation as its caller may see it.

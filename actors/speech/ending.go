@@ -35,6 +35,8 @@ func dismissed(fault *messages.Fault) ending {
 		return ending{websocket.StatusPolicyViolation, "unauthorized", fault}
 	case messages.CodeInterrupted:
 		return ending{websocket.StatusNormalClosure, "replaced", nil}
+	case messages.CodeTooLarge:
+		return ending{websocket.StatusPolicyViolation, "conversation_full", fault}
 	default:
 		return ending{websocket.StatusServiceRestart, "restarting", fault}
 	}

@@ -30,6 +30,7 @@ func History(journal []messages.Record) []*messages.Message {
 // apply is the only code that changes what a journal holds, live or on replay.
 // It replaces a message rather than change it: a model request may be reading it.
 func (c *Conversation) apply(r messages.Record) {
+	c.size += sizeOf(r)
 	switch {
 	case r.Position != nil:
 		c.position = *r.Position

@@ -39,6 +39,7 @@ type Conversation struct {
 	// What the journal rebuilds.
 	position messages.Position
 	history  []*messages.Message
+	size     int // of the journal, roughly
 
 	// What a crash loses.
 	turn    *turn     // nil between turns, and while an approval is awaited

@@ -38,6 +38,10 @@ func (c *Conversation) ask(from messages.Listener, ask messages.Ask) {
 			"turn %d is not after turn %d, the last one accepted", ask.Turn, last)})
 		return
 	}
+	if c.full() {
+		c.tell(from, messages.Failure{Fault: errFull})
+		return
+	}
 	c.hush()
 	c.supersede()
 

@@ -49,6 +49,11 @@ func (c *Conversation) detach() {
 }
 
 func (c *Conversation) voiceRequest(request messages.Request) {
+	if call := c.voice.listener; c.full() {
+		c.leave(call)
+		c.tell(call, messages.Dismissed{Fault: errFull})
+		return
+	}
 	switch r := request.(type) {
 	case messages.Recall:
 		c.recall()
