@@ -3,7 +3,9 @@
 package web
 
 import (
+	"fmt"
 	"net/http"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -34,7 +36,7 @@ func NewRouter(log zerolog.Logger) *Router {
 // Handle adds a route, in the pattern syntax of [http.ServeMux].
 func (r *Router) Handle(pattern string, h Handler) {
 	r.mux.HandleFunc(pattern, func(w http.ResponseWriter, req *http.Request) {
-		err := h(w, req)
+		err := r.contain(h, w, req)
 		if err == nil || req.Context().Err() != nil {
 			return
 		}
@@ -58,6 +60,23 @@ func (r *Router) Handle(pattern string, h Handler) {
 		})
 	}
 	r.methods[path] = append(r.methods[path], method)
+}
+
+// contain makes a handler's panic an error like any other, unless it is too late
+// to answer with one.
+func (r *Router) contain(h Handler, w http.ResponseWriter, req *http.Request) (err error) {
+	defer func() {
+		cause := recover()
+		if cause == nil {
+			return
+		}
+		r.log.Error().Ctx(req.Context()).Str("panic", fmt.Sprint(cause)).Bytes("stack", debug.Stack()).Msg("request_crashed")
+		if w.Header().Get("Content-Type") != "" {
+			panic(http.ErrAbortHandler)
+		}
+		err = messages.ErrInternal
+	}()
+	return h(w, req)
 }
 
 var openAPIPath = strings.NewReplacer("{$}", "", "...}", "}")
