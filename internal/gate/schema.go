@@ -12,6 +12,8 @@ import (
 
 	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/google/jsonschema-go/jsonschema"
+
+	"github.com/vocerod/vocerod/internal/shape"
 )
 
 const draft07 = "http://json-schema.org/draft-07/schema#"
@@ -80,13 +82,17 @@ const (
 )
 
 func (t *Tool) validate(arguments string) error {
+	text := []byte(arguments)
+	if shape.Depth(text) > maxNesting {
+		return fmt.Errorf("the arguments are nested more than %d deep", maxNesting)
+	}
+	if err := shape.Check(text); err != nil {
+		return fmt.Errorf("the arguments are %w", err)
+	}
 	var object map[string]any
 	// This decoder refuses a repeated key: the server might read the one not checked.
-	if jsonv2.Unmarshal([]byte(arguments), &object) != nil || object == nil {
+	if jsonv2.Unmarshal(text, &object) != nil || object == nil {
 		return errors.New("the arguments are not a valid JSON object")
-	}
-	if deeperThan(maxNesting, object) {
-		return fmt.Errorf("the arguments are nested more than %d deep", maxNesting)
 	}
 	if schema := t.schema(); schema != nil {
 		if err := schema.Validate(object); err != nil {
@@ -94,8 +100,4 @@ func (t *Tool) validate(arguments string) error {
 		}
 	}
 	return nil
-}
-
-func deeperThan(levels int, value any) bool {
-	return levels < 0 || slices.ContainsFunc(children(value), func(child any) bool { return deeperThan(levels-1, child) })
 }

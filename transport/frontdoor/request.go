@@ -12,6 +12,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/tidwall/gjson"
 
+	"github.com/vocerod/vocerod/internal/shape"
 	"github.com/vocerod/vocerod/upstream/mcp"
 )
 
@@ -48,7 +49,7 @@ func (r *request) wantsAnswer() bool { return r.refusal != nil || (r.ID != nil &
 // parse splits data into requests. Only revision 2025-03-26 has batches.
 func parse(data []byte) (requests []*request, batch bool) {
 	var parts []jsontext.Value
-	if jsontext.Value(data).Kind() != '[' || jsonv2.Unmarshal(data, &parts) != nil || len(parts) == 0 {
+	if jsontext.Value(data).Kind() != '[' || shape.Check(data) != nil || jsonv2.Unmarshal(data, &parts) != nil || len(parts) == 0 {
 		return []*request{parseOne(data)}, false
 	}
 	if len(parts) > maxBatch {

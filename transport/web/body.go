@@ -9,17 +9,22 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/vocerod/vocerod/internal/shape"
 	"github.com/vocerod/vocerod/messages"
 )
 
 // writeTimeout is how long a client may leave a write unread.
 const writeTimeout = 30 * time.Second
 
-// ReadBody returns a request's body, refusing one of more than limit bytes.
+// ReadBody returns a request's body, refusing one of more than limit bytes or of
+// a shape that is not safe to parse.
 func ReadBody(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, error) {
 	if r.ContentLength <= limit {
 		body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, limit))
 		if err == nil {
+			if err := shape.Check(body); err != nil {
+				return nil, messages.Faultf(messages.CodeBadRequest, "the body is %v", err)
+			}
 			return body, nil
 		}
 		if _, tooLarge := errors.AsType[*http.MaxBytesError](err); !tooLarge {

@@ -14,6 +14,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/vocerod/vocerod/internal/config"
+	"github.com/vocerod/vocerod/internal/shape"
 	"github.com/vocerod/vocerod/messages"
 	"github.com/vocerod/vocerod/upstream/httpx"
 )
@@ -101,6 +102,9 @@ func (c *Client) send(ctx context.Context, method string, body []byte, voucher *
 }
 
 func parse(answer []byte) (messages.Caller, error) {
+	if err := shape.Check(answer); err != nil {
+		return messages.Caller{}, failure("gave an answer that is %v", err)
+	}
 	if !gjson.ValidBytes(answer) {
 		return messages.Caller{}, failure("did not answer with JSON")
 	}

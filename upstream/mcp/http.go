@@ -217,7 +217,11 @@ func (s *stream) read(response *http.Response) (*Message, error) {
 		if event.LastEventID != "" {
 			s.lastEvent = event.LastEventID
 		}
-		m, err := Decode([]byte(event.Data))
+		data := []byte(event.Data)
+		m, err := Decode(data)
+		if err != nil && s.awaited != nil && meantFor(data) == string(s.awaited) {
+			return nil, fmt.Errorf("the answer is %w", err)
+		}
 		if err != nil {
 			continue
 		}

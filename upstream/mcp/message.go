@@ -16,6 +16,8 @@ import (
 	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
+	"github.com/vocerod/vocerod/internal/shape"
 )
 
 // The revisions on either side of the break. They are dates, so they compare as
@@ -47,6 +49,9 @@ var ErrNotMessage = errors.New("not a JSON-RPC 2.0 message")
 
 // Decode reads one message. It keeps no reference to data.
 func Decode(data []byte) (*Message, error) {
+	if err := shape.Check(data); err != nil {
+		return nil, err
+	}
 	var m Message
 	err := jsonv2.Unmarshal(data, &m, verbatim)
 	if _, broken := errors.AsType[*jsontext.SyntacticError](err); broken {

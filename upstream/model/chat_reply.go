@@ -138,7 +138,7 @@ func (d *chatDecoder) findCall(index gjson.Result, id string) *draftCall {
 }
 
 func startsAnother(arguments, next string) bool {
-	return strings.HasPrefix(next, "{") && strings.HasSuffix(arguments, "}") && validJSON(arguments)
+	return strings.HasPrefix(next, "{") && strings.HasSuffix(arguments, "}") && checkJSON(arguments) == nil
 }
 
 func (d *chatDecoder) opaque() messages.Opaque {

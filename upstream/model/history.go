@@ -6,6 +6,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/vocerod/vocerod/internal/shape"
 	"github.com/vocerod/vocerod/messages"
 )
 
@@ -19,7 +20,7 @@ func sendable(call *messages.Call) (name, arguments string) {
 	if name == "" {
 		name = "_"
 	}
-	if value := jsontext.Value(arguments); value.Kind() != '{' || !value.IsValid() {
+	if value := jsontext.Value(arguments); value.Kind() != '{' || shape.Check(value) != nil || !value.IsValid() {
 		arguments = "{}"
 	}
 	return name[:min(len(name), 64)], arguments

@@ -97,7 +97,7 @@ func TestFailuresInsideAnAnswerOf200(t *testing.T) {
 		"retried before any text":    {"openai", []string{stream(busy), good}, "Up"},
 		"not retried after text":     {"openai", []string{stream(text, busy), good}, "the model failed: busy"},
 		"a broken chunk":             {"openai", []string{stream(text, `{"choices":[{"de`, "[DONE]")}, "not JSON"},
-		"endless nesting":            {"openai", []string{stream(strings.Repeat("[", 20_000) + strings.Repeat("]", 20_000))}, "not JSON"},
+		"endless nesting":            {"openai", []string{stream(strings.Repeat("[", 20_000) + strings.Repeat("]", 20_000))}, "nested more than"},
 		"a web page":                 {"openai", []string{"<html></html>"}, "cut short"},
 		"JSON of another kind":       {"openai", []string{`{"ok":true}`}, "holds no reply"},
 		"an error from Anthropic":    {"anthropic", []string{stream(`{"type":"error","error":{"type":"invalid_request_error","message":"too long"}}`)}, "too long"},

@@ -1,28 +1,35 @@
 package model
 
 import (
+	"bufio"
 	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
 	"github.com/tmaxmax/go-sse"
+
+	"github.com/vocerod/vocerod/internal/shape"
 )
+
+var errTooLarge = fmt.Errorf("it sent a message larger than %d MiB", maxEventBytes>>20)
 
 func readStream(body io.Reader, dec decoder, d *draft) error {
 	for event, err := range sse.Read(body, &sse.ReadConfig{MaxEventSize: maxEventBytes}) {
 		switch {
 		case err != nil && d.complete, event.Data == "[DONE]" && (d.complete || d.size > 0):
 			return nil
+		case errors.Is(err, bufio.ErrTooLong):
+			return errTooLarge
 		case err != nil:
 			return fmt.Errorf("its stream was cut short: %w", err)
 		case event.Data == "", event.Data == "[DONE]":
 			continue
-		case !validJSON(event.Data):
-			return errors.New("its stream has an event that is not JSON")
+		}
+		if err := checkJSON(event.Data); err != nil {
+			return fmt.Errorf("its stream has an event that is %w", err)
 		}
 		if err := cmp.Or(dec.event(gjson.Parse(event.Data)), d.overflow()); err != nil || d.ended {
 			return err
@@ -36,12 +43,15 @@ func readStream(body io.Reader, dec decoder, d *draft) error {
 
 func readWhole(body io.Reader, dec decoder, d *draft) error {
 	data, err := io.ReadAll(http.MaxBytesReader(nil, io.NopCloser(body), maxEventBytes))
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		return errTooLarge
+	}
 	if err != nil {
 		return fmt.Errorf("its answer was cut short: %w", err)
 	}
 	text := string(data)
-	if !validJSON(text) {
-		return errors.New("its answer is not JSON")
+	if err := checkJSON(text); err != nil {
+		return fmt.Errorf("its answer is %w", err)
 	}
 	if err := cmp.Or(dec.whole(gjson.Parse(text)), d.overflow()); err != nil {
 		return err
@@ -52,14 +62,15 @@ func readWhole(body io.Reader, dec decoder, d *draft) error {
 	return nil
 }
 
-// validJSON refuses nesting past maxNesting, which would overflow gjson's stack.
-// Text that is too short to nest so deep takes the quicker check.
-func validJSON(text string) bool {
-	const maxNesting = 10_000 // jsontext's
-	if len(text) <= maxNesting {
-		return gjson.Valid(text)
+// checkJSON's errors complete the words "it is".
+func checkJSON(text string) error {
+	if err := shape.Check([]byte(text)); err != nil {
+		return err
 	}
-	return jsontext.Value(text).IsValid(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+	if !gjson.Valid(text) {
+		return errors.New("not JSON")
+	}
+	return nil
 }
 
 // explain finds the message in any server's error body.

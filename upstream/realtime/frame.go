@@ -6,6 +6,9 @@ import (
 	"unsafe"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/vocerod/vocerod/internal/shape"
+	"github.com/vocerod/vocerod/messages"
 )
 
 // A Frame is one websocket message. Nobody changes its data while it is in use.
@@ -14,6 +17,29 @@ type Frame struct {
 	Binary bool
 	// Speech marks a piece of an answer, which an interruption makes stale.
 	Speech bool
+}
+
+// Check returns a [shape.Error] for a frame that is not safe to parse.
+func (f Frame) Check() error {
+	if f.Binary {
+		return nil
+	}
+	return shape.Check(f.Data)
+}
+
+// A shorter key is a placeholder, and would be struck from innocent words.
+const shortestKey = 8
+
+// Without strikes an upstream's key from its report of an error.
+func (f Frame) Without(key messages.Secret) Frame {
+	secret := []byte(key.Reveal())
+	if len(secret) < shortestKey || !bytes.Contains(f.Data, secret) {
+		return f
+	}
+	if e := f.Event(); e.Get("error").Exists() || e.Get("response.status_details.error").Exists() {
+		f.Data = bytes.ReplaceAll(f.Data, secret, []byte(key.String()))
+	}
+	return f
 }
 
 // An Object is a JSON object to be sent.

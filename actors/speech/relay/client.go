@@ -18,6 +18,7 @@ import (
 // rate, which bounds that actor's mailbox and how fast its history grows.
 const (
 	maxItemText    = 1 << 20
+	maxItemIDs     = 1 << 10
 	eventsPerSec   = 50
 	eventsInABurst = 1000
 	textPerEvent   = 16 << 10 // an item counts once more for each such piece
@@ -36,6 +37,10 @@ func forbidden(what string) *messages.Fault {
 
 // FromClient handles a frame from the client.
 func (r *Relay) FromClient(frame realtime.Frame) {
+	if err := frame.Check(); err != nil {
+		r.refuse("", messages.Faultf(messages.CodeBadRequest, "the event is %v", err))
+		return
+	}
 	e := frame.Event()
 	switch {
 	case frame.Binary && hidesControl(frame.Data):
@@ -169,6 +174,8 @@ func (r *Relay) checkItem(item gjson.Result) *messages.Fault {
 		return forbidden("answer a call that is not to its own function")
 	case len(text)+len(item.Get("output").Str) > maxItemText:
 		return messages.Faultf(messages.CodeTooLarge, "the item has more than %d bytes of text", maxItemText)
+	case len(item.Get("id").Str)+len(item.Get("call_id").Str) > maxItemIDs:
+		return messages.Faultf(messages.CodeTooLarge, "the item has more than %d bytes of ids", maxItemIDs)
 	}
 	return nil
 }

@@ -91,6 +91,10 @@ func (r *Relay) Progress() (greeted, answered bool) {
 
 // FromUpstream handles a frame from the upstream.
 func (r *Relay) FromUpstream(frame realtime.Frame) {
+	if err := frame.Check(); err != nil {
+		r.ports.Redial("it sent an event that is " + err.Error())
+		return
+	}
 	up, e := r.up, frame.Event()
 	if cause := fatal(e); cause != "" {
 		r.ports.Redial("it sent " + cause)
