@@ -93,7 +93,8 @@ type call struct {
 	node     *tree.Node
 	relay    *relay.Relay
 	visit    *directory.Visit
-	upstream *socket // nil between sessions
+	upstream *socket         // nil between sessions
+	key      messages.Secret // of the latest upstream
 	wake     *time.Timer
 	isOpen   bool // started has been closed
 	over     bool
@@ -152,7 +153,7 @@ func (p *ports) Redial(cause string) { p.node.Send(lost{p.upstream, cause}) }
 func (p *ports) ToUpstream(frame realtime.Frame) { p.upstream.send(frame) }
 
 func (p *ports) ToClient(frame realtime.Frame) {
-	p.client.send(frame)
+	p.client.send(frame.Without(p.key))
 	p.moments.sent(frame, p.visit)
 }
 

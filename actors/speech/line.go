@@ -145,7 +145,7 @@ func (l *line) dialed(d dialed) {
 		upstream := newSocket(d.conn)
 		l.upstream, l.connectedAt = upstream, time.Now()
 		l.call.step(func(r *relay.Relay) {
-			l.call.upstream = upstream
+			l.call.upstream, l.call.key = upstream, d.endpoint.APIKey
 			r.Connected(d.endpoint.ToolCalling == config.Marker)
 		})
 		l.node.Go(l.board.lookout.watch(l.call, upstream).run)

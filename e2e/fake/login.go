@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/http/httptest"
 	"slices"
 	"testing"
 
@@ -28,6 +29,7 @@ const LoginKey = "key-of-the-login-backend"
 // Login is a backend that trades a phone number for a session token.
 type Login struct {
 	URL      string
+	server   *httptest.Server
 	requests record[LoginRequest]
 }
 
@@ -40,7 +42,7 @@ type LoginRequest struct {
 // NewLogin starts a backend that knows Alice, Bob and others, and answers 401 for anyone else.
 func NewLogin(t testing.TB, others ...User) *Login {
 	l, users := new(Login), append([]User{Alice, Bob}, others...)
-	l.URL = serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	l.server = serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body) // a cut body names nobody
 		l.requests.add(LoginRequest{string(body), r.Header})
 		i := slices.IndexFunc(users, func(u User) bool { return u.Phone == gjson.GetBytes(body, "phoneNumber").Str })
@@ -52,7 +54,8 @@ func NewLogin(t testing.TB, others ...User) *Login {
 		default:
 			writeJSON(w, http.StatusOK, object{"sessionToken": users[i].Token, "user": object{"id": users[i].ID, "name": users[i].Name}})
 		}
-	})).URL + "/login"
+	}))
+	l.URL = l.server.URL + "/login"
 	return l
 }
 
@@ -63,3 +66,6 @@ func (l *Login) Config() string {
 
 // Requests returns the requests so far.
 func (l *Login) Requests() []LoginRequest { return l.requests.all() }
+
+// DropConnections cuts every open connection.
+func (l *Login) DropConnections() { l.server.CloseClientConnections() }

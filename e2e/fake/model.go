@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"net/http/httptest"
 	"sync"
 	"testing"
 
@@ -19,6 +20,7 @@ type Model struct {
 	URL string // the base URL, ending in /v1
 
 	t        testing.TB
+	server   *httptest.Server
 	requests record[ModelRequest]
 
 	mu      sync.Mutex
@@ -36,7 +38,8 @@ func NewModel(t testing.TB, script ...Reply) *Model {
 	mux.HandleFunc("GET /v1/models", func(w http.ResponseWriter, _ *http.Request) {
 		writeJSON(w, http.StatusOK, object{"object": "list", "data": []object{{"id": "fake-model", "object": "model"}}})
 	})
-	m.URL = serve(t, mux).URL + "/v1"
+	m.server = serve(t, mux)
+	m.URL = m.server.URL + "/v1"
 	return m
 }
 
@@ -57,6 +60,9 @@ func (m *Model) Otherwise(respond func(ModelRequest) Reply) *Model {
 	m.respond = respond
 	return m
 }
+
+// DropConnections cuts every open connection.
+func (m *Model) DropConnections() { m.server.CloseClientConnections() }
 
 // Requests returns the requests so far.
 func (m *Model) Requests() []ModelRequest { return m.requests.all() }

@@ -56,6 +56,7 @@ type Speech struct {
 	dials    atomic.Int64
 	down     atomic.Bool
 	full     atomic.Bool
+	respond  atomic.Pointer[func(*Session, *Response)]
 }
 
 // NewSpeech starts an upstream.
@@ -78,6 +79,10 @@ func NewSpeech(t testing.TB, dialect Dialect) *Speech {
 			return
 		}
 		session := newSession(t, socket, dialect, r)
+		if respond := s.respond.Load(); respond != nil {
+			session.runUnattended(*respond)
+			return
+		}
 		s.sessions <- session
 		socket.Read(session.react)
 	}), "http") + "/v1/realtime?model=fake"
@@ -93,6 +98,13 @@ func (s *Speech) Config() string {
 func (s *Speech) Session() *Session {
 	s.t.Helper()
 	return await.Receive(s.t, "vocerod to dial the speech upstream", s.sessions)
+}
+
+// Unattended makes respond play the model's part in every session from now on.
+// The test is not handed those sessions.
+func (s *Speech) Unattended(respond func(*Session, *Response)) *Speech {
+	s.respond.Store(&respond)
+	return s
 }
 
 // Dials returns how often it has been dialled.

@@ -42,6 +42,16 @@ func newSession(t testing.TB, socket *wire.Socket, dialect Dialect, r *http.Requ
 	return s
 }
 
+func (s *Session) runUnattended(respond func(*Session, *Response)) {
+	defer s.Drop()
+	s.Read(func(e wire.Event) {
+		s.react(e)
+		for len(s.asked) > 0 {
+			respond(s, <-s.asked)
+		}
+	})
+}
+
 // Settings returns the session as its updates have left it.
 func (s *Session) Settings() gjson.Result {
 	s.mu.Lock()

@@ -2,6 +2,8 @@ package harness
 
 import (
 	"net/http"
+	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/tidwall/gjson"
@@ -22,8 +24,16 @@ type Server struct {
 // Serve starts a server on a free port. See [Config] for config.
 func Serve(t testing.TB, config ...string) *Server {
 	t.Helper()
+	return ServeWith(t, nil, config...)
+}
+
+// ServeWith is [Serve] with more environment variables, until a restart.
+func ServeWith(t testing.TB, env []string, config ...string) *Server {
+	t.Helper()
 	path := ConfigFile(t, config...)
-	s := Attach(Start(t, Command(t, "serve", "--config", path)))
+	cmd := Command(t, "serve", "--config", path)
+	cmd.Env = append(cmd.Env, env...)
+	s := Attach(Start(t, cmd))
 	s.ConfigPath, s.DataDir = path, dataDir(path)
 	return s
 }
@@ -62,6 +72,20 @@ func (s *Server) Restart() {
 func (s *Server) Reconfigure(config ...string) {
 	s.t.Helper()
 	writeConfig(s.t, s.ConfigPath, config)
+}
+
+// Stored returns the contents of every file in the data directory.
+func (s *Server) Stored() string {
+	s.t.Helper()
+	paths, err := filepath.Glob(filepath.Join(s.DataDir, "*"))
+	must(s.t, err)
+	var all []byte
+	for _, path := range paths {
+		content, err := os.ReadFile(path)
+		must(s.t, err)
+		all = append(all, content...)
+	}
+	return string(all)
 }
 
 // Ready reports whether the server says that it takes new work.

@@ -94,12 +94,6 @@ func attributes(span *tracepb.Span, keys ...string) (values []string) {
 	return values
 }
 
-func serveWith(t *testing.T, env []string, config ...string) *harness.Server {
-	cmd := harness.Command(t, "serve", "--config", harness.ConfigFile(t, config...))
-	cmd.Env = append(cmd.Env, env...)
-	return harness.Attach(harness.Start(t, cmd))
-}
-
 func TestATurnIsOneTrace(t *testing.T) {
 	t.Parallel()
 	for _, protocol := range []string{"http/protobuf", "grpc"} {
@@ -110,7 +104,7 @@ func TestATurnIsOneTrace(t *testing.T) {
 			model := fake.NewModel(t, fake.Call("get_report", `{"of":"private-argument"}`), fake.Say("private-answer"))
 			speech := fake.NewSpeech(t, fake.Dialect{})
 			env := []string{"OTEL_EXPORTER_OTLP_ENDPOINT=" + spans.listen(t, protocol), "OTEL_EXPORTER_OTLP_PROTOCOL=" + protocol, "OTEL_SERVICE_NAME=front-desk"}
-			s := serveWith(t, env, model.Config(), speech.Config(), tools.Config("reports"))
+			s := harness.ServeWith(t, env, model.Config(), speech.Config(), tools.Config("reports"))
 			c := s.Converse(harness.AppKey)
 			answer := c.Say("private-words", traceParent, "X-Request-Id: ticket-7", harness.Streamed)
 			harness.Contains(t, "the stream", answer.Is(http.StatusOK).Body, "event: done")
@@ -144,7 +138,7 @@ func TestTracingIsOffUnlessAskedFor(t *testing.T) {
 	model := fake.NewModel(t).Otherwise(fake.Echo)
 	endpoint := "OTEL_EXPORTER_OTLP_ENDPOINT=" + fake.Serve(t, func(http.ResponseWriter, *http.Request) { t.Error("spans were sent") })
 	for _, env := range [][]string{nil, {endpoint, "OTEL_SDK_DISABLED=True"}, {endpoint, "OTEL_TRACES_EXPORTER=none"}} {
-		s := serveWith(t, env, model.Config())
+		s := harness.ServeWith(t, env, model.Config())
 		s.Converse(harness.AppKey).Say("Hi", traceParent).Is(http.StatusOK)
 		s.Stop()
 		harness.Equal(t, "the model's header", model.Last().Header.Get("Traceparent"), "")

@@ -3,7 +3,6 @@ package reasoning
 import (
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -12,20 +11,6 @@ import (
 	"github.com/vocerod/vocerod/e2e/fake"
 	"github.com/vocerod/vocerod/e2e/harness"
 )
-
-// stored returns the bytes of every file in a data directory.
-func stored(t *testing.T, dir string) string {
-	t.Helper()
-	paths, err := filepath.Glob(filepath.Join(dir, "*"))
-	harness.Equal(t, "error", err, nil)
-	var all []byte
-	for _, path := range paths {
-		content, err := os.ReadFile(path)
-		harness.Equal(t, "error", err, nil)
-		all = append(all, content...)
-	}
-	return string(all)
-}
 
 func (d desk) awaitInMemory(t *testing.T, conversations int64) {
 	t.Helper()
@@ -164,8 +149,8 @@ func TestDeletion(t *testing.T) {
 	alice.Do(current, "").Fails(401, "unauthorized")
 	alice.Do(forget, "").Fails(401, "unauthorized")
 	d.Stop()
-	harness.Contains(t, "the data directory", stored(t, d.DataDir), bob.ID)
-	harness.Lacks(t, "the data directory", stored(t, d.DataDir), alice.ID)
+	harness.Contains(t, "the data directory", d.Stored(), bob.ID)
+	harness.Lacks(t, "the data directory", d.Stored(), alice.ID)
 	d.Restart()
 	alice.Say("hello").Fails(401, "unauthorized")
 	bob.HasHistory("user: words-of-bob", "assistant: words-of-bob")
@@ -177,7 +162,7 @@ func TestRetention(t *testing.T) {
 	c := d.alice()
 	c.Say("words-of-alice").Answers("words-of-alice")
 	d.Stop()
-	harness.Contains(t, "the data directory", stored(t, d.DataDir), c.ID)
+	harness.Contains(t, "the data directory", d.Stored(), c.ID)
 
 	// Asking for the conversation would be a use of it, so watch the disk.
 	d.Reconfigure(d.model.Config(), "limits: {retention_s: 0.01}")
@@ -185,7 +170,7 @@ func TestRetention(t *testing.T) {
 		d.Restart()
 		d.Converse(harness.AppKey)
 		d.Stop()
-		return !strings.Contains(stored(t, d.DataDir), c.ID)
+		return !strings.Contains(d.Stored(), c.ID)
 	})
 	d.Restart()
 	c.Do(current, "").Fails(401, "unauthorized")

@@ -142,31 +142,6 @@ func TestBehindAProxyTheAddressIsTheOneItSaw(t *testing.T) {
 	harness.Equal(t, "another address's status", d.Do(create, aliceLogin, "X-Forwarded-For: 192.0.2.2").Status, 200)
 }
 
-func TestNoSecretOrTranscriptLeaks(t *testing.T) {
-	t.Parallel()
-	careless := fake.Tool{Name: "get_report", Result: "private-result for " + fake.Alice.Token}
-	d := newDesk(t, fake.NewTools(t, careless), "logging: {level: trace}")
-	c := d.alice()
-	d.model.Script(
-		fake.Call("get_report", `{"q":"private-argument"}`), fake.Say("private-answer"),
-		fake.Fail(401, "Incorrect API key provided: "+fake.ModelKey))
-	c.Say("private-question").Answers("private-answer")
-	failure := c.Say("private-question").Fails(502, "model_error").Body
-	d.Do(create, "", harness.Bearer("mistyped-secret")).Is(401)
-
-	secrets := []string{
-		fake.Alice.Token, fake.ModelKey, fake.LoginKey, harness.AppKey, "mistyped-secret",
-		c.Token, strings.TrimPrefix(c.Cookie, "vocero_session="),
-	}
-	harness.Lacks(t, "what the client sees", failure+c.State().Raw, secrets...)
-	harness.Lacks(t, "the model's request", d.model.Last().Raw, secrets...)
-	status := d.Actors().Raw + d.Do("GET /metrics", "", harness.Bearer(harness.AdminKey)).Body
-	d.Kill()
-	harness.Lacks(t, "the status and the log", status+d.Log(), append(secrets, "private-", fake.Alice.Phone)...)
-	harness.Contains(t, "the data directory", stored(t, d.DataDir), c.ID)
-	harness.Lacks(t, "the data directory", stored(t, d.DataDir), append(secrets, "private-")...)
-}
-
 func TestAnAllowedOriginPassesABrowsersChecks(t *testing.T) {
 	t.Parallel()
 	const app = "https://app.example.com"

@@ -81,8 +81,6 @@ func TestTheUpstreamSeesNoIDOrSecret(t *testing.T) {
 	harness.Equal(t, "the upstream's query", handshake.URL.RawQuery, "model=fake")
 	secrets := []string{fake.Alice.Token, l.alice.Token, strings.TrimPrefix(l.alice.Cookie, "vocero_session=")}
 	harness.Lacks(t, "what the upstream got", fmt.Sprint(handshake.Header, l.up.Received()), append(secrets, l.alice.ID)...)
-	harness.Lacks(t, "what the caller got", l.caller.Received(), fake.Alice.Token, fake.SpeechKey)
-	harness.Lacks(t, "the status and the log", l.Actors().Raw+l.Log(), append(secrets, fake.SpeechKey, "private-")...)
 }
 
 func TestUnknownFramesPassUnchangedAndInOrder(t *testing.T) {

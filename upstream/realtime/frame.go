@@ -33,7 +33,7 @@ const shortestKey = 8
 // Without strikes an upstream's key from its report of an error.
 func (f Frame) Without(key messages.Secret) Frame {
 	secret := []byte(key.Reveal())
-	if len(secret) < shortestKey || !bytes.Contains(f.Data, secret) {
+	if f.Speech || len(secret) < shortestKey || !bytes.Contains(f.Data, secret) {
 		return f
 	}
 	if e := f.Event(); e.Get("error").Exists() || e.Get("response.status_details.error").Exists() {
