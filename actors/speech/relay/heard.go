@@ -154,11 +154,12 @@ func (r *Relay) truncateUnheard() {
 // audioRate returns the bytes in a millisecond of a session's output audio.
 func audioRate(session gjson.Result, otherwise int) int {
 	format := session.Get("audio.output.format")
+	rate := format.Get("rate").Int()
 	switch kind := format.Get("type").Str + session.Get("output_audio_format").Str; {
 	case kind == "audio/pcmu", kind == "audio/pcma", strings.HasPrefix(kind, "g711"):
 		return 8
-	case format.Get("rate").Int() >= 8000:
-		return int(format.Get("rate").Int()) * 2 / 1000
+	case rate >= 8000 && rate <= 384_000:
+		return int(rate) * 2 / 1000
 	case kind != "":
 		return pcmBytesPerMS
 	default:

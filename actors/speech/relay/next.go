@@ -63,6 +63,9 @@ func (r *Relay) overrides(frame realtime.Frame, options gjson.Result) (realtime.
 	if fault := r.settings.check("response", options); fault != nil {
 		return frame, fault
 	}
+	if metadata := options.Get("metadata"); metadata.Type != gjson.Null && !metadata.IsObject() {
+		return frame, messages.Faultf(messages.CodeBadRequest, "response.metadata must be an object")
+	}
 	own := decode(options.Raw)
 	if own["tools"] != nil {
 		r.settings.responseTools = own["tools"]
