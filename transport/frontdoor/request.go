@@ -63,8 +63,8 @@ func parse(data []byte) (requests []*request, batch bool) {
 
 func parseOne(data []byte) *request {
 	m, err := mcp.Decode(data)
-	switch {
-	case errors.Is(err, mcp.ErrNotMessage):
+	switch _, misshapen := errors.AsType[shape.Error](err); {
+	case misshapen, errors.Is(err, mcp.ErrNotMessage):
 		return refused(jsontext.Value(gjson.GetBytes(data, "id").Raw), jsonrpc.CodeInvalidRequest, "this is %v", err)
 	case err != nil:
 		return refused(nil, jsonrpc.CodeParseError, "this is %v", err)
@@ -87,7 +87,7 @@ func parseOne(data []byte) *request {
 func validID(id jsontext.Value) bool { return id.Kind() == '"' || id.Kind() == '0' }
 
 func refused(id jsontext.Value, code int64, format string, args ...any) *request {
-	if !validID(id) {
+	if !validID(id) || !id.IsValid() {
 		id = jsontext.Value("null")
 	}
 	return &request{Message: &mcp.Message{ID: id}, refusal: rpcError(code, format, args...)}
