@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/vocerod/vocerod/messages"
+	"github.com/vocerod/vocerod/transport/web"
 )
 
 const (
@@ -77,6 +78,9 @@ type textFormat struct {
 
 // readRequest decodes a body, checks its plain values and fills in its defaults.
 func readRequest(body []byte) (*request, error) {
+	if err := web.CheckShape(body); err != nil {
+		return nil, err
+	}
 	r := &request{}
 	if err := decode(body, "", r, strict); err != nil {
 		return nil, err

@@ -16,15 +16,11 @@ import (
 // writeTimeout is how long a client may leave a write unread.
 const writeTimeout = 30 * time.Second
 
-// ReadBody returns a request's body, refusing one of more than limit bytes or of
-// a shape that is not safe to parse.
+// ReadBody returns a request's body, refusing one of more than limit bytes.
 func ReadBody(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, error) {
 	if r.ContentLength <= limit {
 		body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, limit))
 		if err == nil {
-			if err := shape.Check(body); err != nil {
-				return nil, messages.Faultf(messages.CodeBadRequest, "the body is %v", err)
-			}
 			return body, nil
 		}
 		if _, tooLarge := errors.AsType[*http.MaxBytesError](err); !tooLarge {
@@ -43,8 +39,19 @@ func ReadJSON(w http.ResponseWriter, r *http.Request, limit int64, into any) err
 	return DecodeJSON(body, into)
 }
 
+// CheckShape refuses a body that is not safe to parse.
+func CheckShape(body []byte) error {
+	if err := shape.Check(body); err != nil {
+		return messages.Faultf(messages.CodeBadRequest, "the body is %v", err)
+	}
+	return nil
+}
+
 // DecodeJSON decodes a JSON object. Its faults name the field that is wrong.
 func DecodeJSON(body []byte, into any) error {
+	if err := CheckShape(body); err != nil {
+		return err
+	}
 	err := json.Unmarshal(body, into)
 	mismatch, isMismatch := errors.AsType[*json.UnmarshalTypeError](err)
 	switch {
