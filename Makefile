@@ -3,7 +3,7 @@ GOLANGCI_LINT ?= golangci-lint
 # The race detector needs cgo, which Go turns off where there is no C compiler.
 RACE := $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 
-.PHONY: build test lint bench simulate lint-console browser-test interop cluster-test
+.PHONY: build test lint bench simulate chaos fuzz lint-console browser-test interop cluster-test
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/ ./cmd/vocerod
@@ -22,6 +22,21 @@ bench: build
 SEEDS ?= 10000
 simulate:
 	go test ./e2e/sim -timeout 0 -seeds $(SEEDS) -mutants
+
+# Linux only. For example: make chaos KILLS=20 CYCLES=1000
+KILLS ?= 200
+CYCLES ?= 10000
+chaos:
+	go test ./e2e/chaos -count=1 -timeout 0 -v -kills $(KILLS) -cycles $(CYCLES)
+
+# Runs each fuzz target in turn. For example: make fuzz FUZZ=Relay FUZZTIME=10m
+FUZZTIME ?= 2m
+fuzz:
+	@grep -rHo --include='*_test.go' '^func Fuzz$(FUZZ)[A-Za-z]*' actors internal transport upstream | sed 's|/[^/]*:func | |' | \
+	while read -r package target; do \
+		echo "$$package $$target"; \
+		go test ./$$package -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 2s $(FUZZFLAGS) || exit; \
+	done
 
 # Needs Python 3.11 or newer, and git. For example: make interop INTEROP="-run Conformance -v"
 interop:
