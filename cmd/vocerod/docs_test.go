@@ -110,3 +110,24 @@ func TestLinksLeadToFiles(t *testing.T) {
 		}
 	}
 }
+
+func TestTheTestsThatPagesNameExist(t *testing.T) {
+	var sources strings.Builder
+	for _, pattern := range []string{"*/*/*_test.go", "*/*/*/*_test.go"} {
+		paths, _ := filepath.Glob(root + pattern)
+		for _, path := range paths {
+			sources.WriteString(read(t, path))
+		}
+	}
+	name, named := regexp.MustCompile("`((?:Test|Fuzz)[A-Z]\\w*)`"), 0
+	for path, page := range pages(t) {
+		for _, test := range name.FindAllStringSubmatch(page, -1) {
+			if named++; !strings.Contains(sources.String(), "\nfunc "+test[1]+"(") {
+				t.Errorf("%s names %s, which does not exist", path, test[1])
+			}
+		}
+	}
+	if named == 0 {
+		t.Error("found no names")
+	}
+}

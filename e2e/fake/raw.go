@@ -25,7 +25,7 @@ const OrderTool = `{"name":"order","inputSchema":{"type":"object"}}`
 func NewRawTools(t testing.TB, name, contentType string, definitions ...string) string {
 	url := Serve(t, func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body) // a cut body asks nothing
-		answer := answerRaw(gjson.ParseBytes(body), definitions...)
+		answer := AnswerRaw(gjson.ParseBytes(body), definitions...)
 		w.Header().Set("Content-Type", contentType)
 		switch {
 		case answer == "":
@@ -67,7 +67,7 @@ func Main(m *testing.M) {
 			fmt.Printf("my key is %s\n%s cut short\n", os.Getenv("API_KEY"), request.Raw)
 			fallthrough
 		default:
-			fmt.Println(answerRaw(request, OrderTool))
+			fmt.Println(AnswerRaw(request, OrderTool))
 		}
 	}
 }
@@ -75,7 +75,8 @@ func Main(m *testing.M) {
 // Garbage is no message of any protocol.
 const Garbage = "\x00\xff{\"type\":[}\r\ndata: {\"choices\":\n\n<html>\xc3"
 
-func answerRaw(request gjson.Result, definitions ...string) string {
+// AnswerRaw returns a raw server's answer to a request, or "" if none is due.
+func AnswerRaw(request gjson.Result, definitions ...string) string {
 	answer := `"error":{"code":-32601,"message":"method not found"}`
 	switch order := request.Get("params.arguments"); request.Get("method").Str {
 	case "initialize":

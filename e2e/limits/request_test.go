@@ -103,6 +103,18 @@ func TestCounts(t *testing.T) {
 	}
 	r.post("/v1/responses", `{"input":"Hello","tools":[`+strings.Join(functions, ",")+`]}`).Is(http.StatusOK)
 	harness.Contains(t, "the answer", r.post("/v1/responses", `{"input":"Hello","tools":`+list("0", 400_000)+`}`).Is(http.StatusBadRequest).Body, "more than 512")
+
+	metadata := func(keys, keySize, valueSize int) *harness.Response {
+		pairs := make([]string, keys)
+		for i := range pairs {
+			pairs[i] = fmt.Sprintf(`"%0*d":"%0*d"`, keySize, i, valueSize, 0)
+		}
+		return r.post("/v1/responses", `{"input":"Hello","metadata":{`+strings.Join(pairs, ",")+`}}`)
+	}
+	metadata(16, 64, 512).Is(http.StatusOK)
+	for _, refused := range []*harness.Response{metadata(100_000, 8, 1), metadata(1, 100_000, 1), metadata(1, 1, 100_000)} {
+		harness.Contains(t, "the answer", refused.Is(http.StatusBadRequest).Body, "takes 16 keys")
+	}
 }
 
 // Decoded, an empty object takes a hundred times the room that it does in a body.

@@ -9,6 +9,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
+
 	"github.com/vocerod/vocerod/e2e/fake"
 	"github.com/vocerod/vocerod/e2e/harness"
 )
@@ -144,5 +147,28 @@ func TestACatalog(t *testing.T) {
 			r := newRig(t, server, "models: {default: {tool_calling: "+calling+"}}")
 			harness.Contains(t, "the answer", r.converse().Say("Hello").Body, c.want)
 		}
+	})
+}
+
+func TestAListInPages(t *testing.T) {
+	type catalog struct{ pages, pageSize, want int64 }
+	each(t, map[string]catalog{
+		"just under":    {1000, 100, 1000},
+		"endless":       {endless, 100, 1001},
+		"endless, wide": {endless, mib, 16},
+	}, func(t *testing.T, c catalog) {
+		url := fake.Serve(t, func(w http.ResponseWriter, r *http.Request) {
+			body, _ := io.ReadAll(r.Body)
+			request := gjson.ParseBytes(body)
+			page := request.Get("params.cursor").Int() + 1
+			answer := fake.AnswerRaw(request, sized(fmt.Sprintf(`{"name":"tool%d","title":"*"}`, page), int(c.pageSize)))
+			if request.Get("method").Str == "tools/list" && page < c.pages {
+				answer, _ = sjson.Set(answer, "result.nextCursor", fmt.Sprint(page))
+			}
+			fmt.Fprint(w, answer)
+		})
+		r := newRig(t, fmt.Sprintf("mcp_servers: {raw: {mode: remote, endpoint: %q}}", url))
+		listed := r.post("/mcp", `{"jsonrpc":"2.0","id":1,"method":"tools/list"}`).JSON()
+		harness.Equal(t, "the tools listed", listed.Get("result.tools.#").Int(), c.want)
 	})
 }
