@@ -5,12 +5,14 @@ package limits
 import (
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/vocerod/vocerod/e2e/await"
 	"github.com/vocerod/vocerod/e2e/fake"
@@ -88,6 +90,18 @@ func TestHeaders(t *testing.T) {
 	r := newRig(t)
 	r.Do("GET /healthz", "", sized("X-Note: *", 63*kib)).Is(http.StatusOK)
 	r.Do("GET /healthz", "", sized("X-Note: *", 100*kib)).Is(http.StatusRequestHeaderFieldsTooLarge)
+}
+
+func TestHeadersThatNeverEnd(t *testing.T) {
+	t.Parallel()
+	conn, err := net.Dial("tcp", strings.TrimPrefix(newRig(t).URL, "http://"))
+	harness.Equal(t, "error", err, nil)
+	defer conn.Close()
+	fmt.Fprint(conn, "GET /healthz HTTP/1.1\r\nHost: localhost\r\n")
+	harness.Equal(t, "error", conn.SetReadDeadline(time.Now().Add(await.Patience)), nil)
+	if _, err := io.ReadAll(conn); err != nil {
+		t.Fatalf("the server has not hung up: %v", err)
+	}
 }
 
 func TestCounts(t *testing.T) {

@@ -99,6 +99,22 @@ func TestALoginBackendsAnswer(t *testing.T) {
 	})
 }
 
+func TestAnIssuersAnswer(t *testing.T) {
+	t.Parallel()
+	issuer := fake.NewIssuer(t)
+	token := harness.Bearer(issuer.Token("alice", nil))
+	for _, url := range []string{gush(t, "application/json", "", " ", endless), gush(t, "application/json", "", "[", mib)} {
+		r := newRig(t, issuer.Config(), fmt.Sprintf("auth: {jwt: {issuer: %q}}", url))
+		r.Do("POST /api/conversations", "", token).Fails(http.StatusServiceUnavailable, "unavailable", "issuer")
+		harness.Lacks(t, "the log", r.Log(), "Timeout")
+	}
+
+	padded := fake.Serve(t, func(w http.ResponseWriter, r *http.Request) {
+		fmt.Fprint(w, sized(`{"issuer":"http://`+r.Host+`","jwks_uri":"`+issuer.URL+`/keys","note":"*"}`, mib))
+	})
+	newRig(t, issuer.Config(), fmt.Sprintf("auth: {jwt: {issuer: %q}}", padded)).Converse(issuer.Token("alice", map[string]any{"iss": padded}))
+}
+
 func TestAToolsResult(t *testing.T) {
 	each(t, map[string]string{"JSON": "application/json", "events": eventStream, "a child": ""}, func(t *testing.T, contentType string) {
 		server := fake.ChildConfig("raw")

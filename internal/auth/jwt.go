@@ -20,7 +20,8 @@ import (
 )
 
 const (
-	issuerTimeout = 10 * time.Second
+	issuerTimeout  = 10 * time.Second
+	maxAnswerBytes = 1 << 20
 	// Keys are cached until the next discovery, so a withdrawn one works this long.
 	rediscoverAfter = time.Hour
 	retryAfter      = time.Second
@@ -125,5 +126,9 @@ func (p paced) RoundTrip(req *http.Request) (*http.Response, error) {
 	if err := p.limiter.Wait(req.Context()); err != nil {
 		return nil, err
 	}
-	return http.DefaultTransport.RoundTrip(req)
+	resp, err := http.DefaultTransport.RoundTrip(req)
+	if err == nil {
+		resp.Body = http.MaxBytesReader(nil, resp.Body, maxAnswerBytes) // go-oidc reads all that there is
+	}
+	return resp, err
 }

@@ -25,3 +25,19 @@ func TestAQueueBehindAHungDatabaseWaitsOnce(t *testing.T) {
 		equal(t, time.Since(start), postgresPatience)
 	})
 }
+
+func TestAFullQueueRefusesAtOnce(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		w, refused := startWriter(hungDatabase{}), 0
+		defer w.close()
+		w.submit(&write{done: func(error) {}})
+		synctest.Wait() // for it to hang
+		for range 4 * maxQueued {
+			if w.enqueue(&write{done: func(error) {}}) != nil {
+				refused++
+			}
+		}
+		equal(t, refused, 3*maxQueued)
+		wantErr(t, w.await(t.Context(), &write{}), errBusy)
+	})
+}
