@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -44,10 +45,12 @@ func TestAKilledNodesConversationsAnswerAgain(t *testing.T) {
 	f := newFleet(t, 3)
 	l := f.startLoad()
 	victim, _ := f.around(l.callers[0].Conversation)
+	gate := l.holdCalls()
 	killed := time.Now()
 	victim.Kill()
+	gate.Open()
 	l.without(victim)
-	l.awaitAnswers(2) // the first may have been on its way
+	l.awaitAnswers(2) // the first may be that of the held turn
 	took := time.Since(killed)
 	if t.Logf("every conversation had answered again after %v", took); took > 10*time.Second {
 		t.Error("that is more than 10 s")
@@ -59,8 +62,23 @@ func TestAFrozenNodeIsEvictedAndForksNothing(t *testing.T) {
 	f := newFleet(t, 3)
 	l := f.startLoad()
 	frozen, _ := f.around(l.callers[0].Conversation)
+	// It will wake to the model's requests for side effects, in turns that are long over.
+	gate := fake.NewGate(t)
+	f.model.Otherwise(func(r fake.ModelRequest) fake.Reply {
+		if reply := book(r); reply.Calls != nil {
+			return reply.Held(gate)
+		}
+		return book(r)
+	})
+	for range callerCount {
+		gate.Reached()
+	}
+	history := l.callers[0].History()
+	held := strings.TrimPrefix(history[len(history)-1], "user: ")
 	frozen.Signal(syscall.SIGSTOP)
-	time.Sleep(pace) // so that some requests wait in its sockets
+	f.model.Otherwise(book)
+	gate.Open()
+	time.Sleep(2 * pace) // so that some requests wait in its sockets
 	l.without(frozen)
 	time.Sleep(10 * time.Second)
 	frozen.Signal(syscall.SIGCONT)
@@ -70,16 +88,13 @@ func TestAFrozenNodeIsEvictedAndForksNothing(t *testing.T) {
 	f.join(1)
 	l.balance(f.alive()...)
 	l.finish()
+	harness.Lacks(t, "the calls", strings.Join(f.tools.Ran(), "\n"), booking(held))
 }
 
 func TestANodeJoinsWhileTurnsAreSlow(t *testing.T) {
 	f := newFleet(t, 3)
 	l := f.startLoad()
-	gate := fake.NewGate(t)
-	f.tools.Add(fake.Tool{Name: "book", Gate: gate, Run: func(call fake.Invocation) string { return call.Arguments }})
-	for range callerCount {
-		gate.Reached()
-	}
+	gate := l.holdCalls()
 	hosts := f.hosts()
 	joined := f.join(1)
 	l.balance(f.alive()...)

@@ -17,6 +17,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/vocerod/vocerod/e2e/await"
+	"github.com/vocerod/vocerod/e2e/fake"
 	"github.com/vocerod/vocerod/e2e/harness"
 )
 
@@ -124,6 +125,17 @@ func (l *load) send(c *caller, route, body string, headers ...string) (int, gjso
 		return l.send(c, route, body, headers...)
 	}
 	return response.StatusCode, gjson.ParseBytes(answer)
+}
+
+// holdCalls returns once every caller's turn waits in its tool call, at the gate.
+func (l *load) holdCalls() *fake.Gate {
+	gate := fake.NewGate(l.t)
+	l.tools.Add(bookTool(gate))
+	for range l.callers {
+		gate.Reached()
+	}
+	l.tools.Add(bookTool(nil)) // a gate counts only so many arrivals
+	return gate
 }
 
 // awaitAnswers waits until every caller has had this many more.

@@ -102,7 +102,7 @@ func newFleet(t testing.TB, size int, config ...string) *fleet {
 	f := &fleet{
 		t: t, etcd: newEtcd(t, "http://"), secret: rand.Text() + rand.Text(),
 		model: fake.NewModel(t).Otherwise(book), speech: fake.NewSpeech(t, fake.Dialect{}),
-		tools: fake.NewTools(t, fake.Tool{Name: "book", Run: func(call fake.Invocation) string { return call.Arguments }}),
+		tools: fake.NewTools(t, bookTool(nil)),
 	}
 	var err error
 	f.storeURL, err = database.NewDatabase(t.Context())
@@ -114,6 +114,10 @@ func newFleet(t testing.TB, size int, config ...string) *fleet {
 	}, config...)
 	f.join(size)
 	return f
+}
+
+func bookTool(gate *fake.Gate) fake.Tool {
+	return fake.Tool{Name: "book", Gate: gate, Run: func(call fake.Invocation) string { return call.Arguments }}
 }
 
 func book(r fake.ModelRequest) fake.Reply {
