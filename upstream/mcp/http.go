@@ -1,7 +1,6 @@
 package mcp
 
 import (
-	"bufio"
 	"bytes"
 	"context"
 	"errors"
@@ -14,7 +13,6 @@ import (
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
-	"github.com/tmaxmax/go-sse"
 
 	"github.com/vocerod/vocerod/internal/telemetry"
 	"github.com/vocerod/vocerod/upstream/httpx"
@@ -210,12 +208,12 @@ func (s *stream) read(response *http.Response) (*Message, error) {
 	defer response.Body.Close()
 	// Servers that are written by hand often leave out the last blank line.
 	events := io.MultiReader(response.Body, strings.NewReader("\n"))
-	for event, err := range sse.Read(events, &sse.ReadConfig{MaxEventSize: MaxMessageBytes}) {
-		if errors.Is(err, bufio.ErrTooLong) {
+	for event, err := range httpx.Events(events, MaxMessageBytes) {
+		if errors.Is(err, httpx.ErrEventTooLarge) {
 			return nil, errTooLarge
 		}
-		if event.LastEventID != "" {
-			s.lastEvent = event.LastEventID
+		if event.LastID != "" {
+			s.lastEvent = event.LastID
 		}
 		data := []byte(event.Data)
 		m, err := Decode(data)

@@ -1,7 +1,6 @@
 package model
 
 import (
-	"bufio"
 	"cmp"
 	"errors"
 	"fmt"
@@ -9,19 +8,19 @@ import (
 	"net/http"
 
 	"github.com/tidwall/gjson"
-	"github.com/tmaxmax/go-sse"
 
 	"github.com/vocerod/vocerod/internal/shape"
+	"github.com/vocerod/vocerod/upstream/httpx"
 )
 
 var errTooLarge = fmt.Errorf("it sent a message larger than %d MiB", maxEventBytes>>20)
 
 func readStream(body io.Reader, dec decoder, d *draft) error {
-	for event, err := range sse.Read(body, &sse.ReadConfig{MaxEventSize: maxEventBytes}) {
+	for event, err := range httpx.Events(body, maxEventBytes) {
 		switch {
 		case err != nil && d.complete, event.Data == "[DONE]" && (d.complete || d.size > 0):
 			return nil
-		case errors.Is(err, bufio.ErrTooLong):
+		case errors.Is(err, httpx.ErrEventTooLarge):
 			return errTooLarge
 		case err != nil:
 			return fmt.Errorf("its stream was cut short: %w", err)
