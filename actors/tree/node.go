@@ -91,7 +91,7 @@ func (n *Node) Status() Status {
 // Go runs slow work outside the mailbox and sends the actor what it returns,
 // unless that is nil. A panic in the work restarts the actor, as one of its own
 // would.
-func (n *Node) Go(work func() any) { go n.Do(work) }
+func (n *Node) Go(work func() any) { crew.Schedule(func() { n.Do(work) }) }
 
 // Do is [Node.Go] on the caller's goroutine.
 func (n *Node) Do(work func() any) {

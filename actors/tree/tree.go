@@ -90,6 +90,7 @@ func (t *Tree) SpawnUnder(parent actor.SpawnerContext, spec Spec, produce func(*
 			node.mailbox = actor.Unbounded()()
 			return node.mailbox
 		}),
+		actor.WithDispatcher(crew),
 		actor.WithOnInit(func(ctx actor.Context) {
 			node.pid = ctx.Self()
 			t.add(node)
