@@ -213,7 +213,7 @@ func (e *events) send(line []byte) {
 		e.stream = web.NewStream(e.w)
 	}
 	if line != nil {
-		e.stream.SendRaw("message", bytes.TrimSpace(line))
+		e.stream.SendRaw("message", string(bytes.TrimSpace(line)))
 	}
 	_ = e.stream.Flush() // a client that has gone cancels the request
 }

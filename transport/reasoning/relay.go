@@ -58,10 +58,15 @@ type event struct {
 	fault  *messages.Fault
 }
 
+// A delta is the one output that comes often enough for a map to be dear.
+type delta struct {
+	Text string `json:"text"`
+}
+
 func encode(output messages.Output, id string) event {
 	switch o := output.(type) {
 	case messages.Delta:
-		return event{name: "delta", body: object{"text": o.Text}}
+		return event{name: "delta", body: delta{o.Text}}
 	case messages.ToolStarted:
 		return event{name: "tool.started", body: object{"name": o.Name}}
 	case messages.ToolFinished:

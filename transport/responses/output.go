@@ -24,7 +24,6 @@ type output struct {
 	begun    bool
 	stream   *web.Stream // once begun, if streamed
 	sequence int
-	event    []byte
 
 	items    []string
 	listed   []messages.ListedTool
@@ -94,13 +93,10 @@ func (o *output) emit(kind string, fields ...string) {
 	if o.stream == nil {
 		return
 	}
-	e := append(append(o.event[:0], `{"type":"`...), kind...)
-	e = strconv.AppendInt(append(e, `","sequence_number":`...), int64(o.sequence), 10)
-	for _, field := range fields {
-		e = append(e, field...)
-	}
-	o.event, o.sequence = append(e, '}'), o.sequence+1
-	o.stream.SendRaw(kind, o.event)
+	var room [12]string
+	parts := append(room[:0], `{"type":"`, kind, `","sequence_number":`, strconv.Itoa(o.sequence))
+	o.stream.SendRaw(kind, append(append(parts, fields...), "}")...)
+	o.sequence++
 }
 
 func (o *output) flush() error {

@@ -1,9 +1,11 @@
 package web
 
 import (
+	"bytes"
 	"encoding/json"
 	"net/http"
 	"strings"
+	"sync"
 )
 
 // WantsStream reports whether a request accepts server-sent events.
@@ -11,10 +13,15 @@ func WantsStream(r *http.Request) bool {
 	return strings.Contains(strings.ToLower(r.Header.Get("Accept")), "text/event-stream")
 }
 
+// maxPooledBytes keeps a buffer that held a large event from being kept for small ones.
+const maxPooledBytes = 64 << 10
+
+var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
 // A Stream writes server-sent events. They go out when it is flushed.
 type Stream struct {
 	w       http.ResponseWriter
-	pending []byte
+	pending *bytes.Buffer // nil while there are none, as a stream mostly waits
 }
 
 // NewStream begins a 200 answer.
@@ -26,18 +33,29 @@ func NewStream(w http.ResponseWriter) *Stream {
 
 // Send adds an event whose data is a value, which must be one that marshals.
 func (s *Stream) Send(event string, value any) {
-	data, err := json.Marshal(value)
-	if err != nil {
+	s.start(event)
+	if err := json.NewEncoder(s.pending).Encode(value); err != nil {
 		panic(err)
 	}
-	s.SendRaw(event, data)
+	s.pending.WriteByte('\n') // after the encoder's own
 }
 
-// SendRaw adds an event whose data is one line of JSON.
-func (s *Stream) SendRaw(event string, data []byte) {
-	s.pending = append(append(s.pending, "event: "...), event...)
-	s.pending = append(append(s.pending, "\ndata: "...), data...)
-	s.pending = append(s.pending, "\n\n"...)
+// SendRaw adds an event whose data, joined, is one line of JSON.
+func (s *Stream) SendRaw(event string, data ...string) {
+	s.start(event)
+	for _, part := range data {
+		s.pending.WriteString(part)
+	}
+	s.pending.WriteString("\n\n")
+}
+
+func (s *Stream) start(event string) {
+	if s.pending == nil {
+		s.pending = buffers.Get().(*bytes.Buffer)
+	}
+	s.pending.WriteString("event: ")
+	s.pending.WriteString(event)
+	s.pending.WriteString("\ndata: ")
 }
 
 // Flush sends the events so far. An error means that the client has gone.
@@ -53,7 +71,13 @@ func (s *Stream) End() { _ = s.write() } // the client has gone
 
 func (s *Stream) write() error {
 	allowWrite(s.w)
-	_, err := s.w.Write(s.pending)
-	s.pending = s.pending[:0]
+	if s.pending == nil {
+		return nil
+	}
+	_, err := s.pending.WriteTo(s.w)
+	if err == nil && s.pending.Cap() <= maxPooledBytes {
+		buffers.Put(s.pending)
+	}
+	s.pending = nil
 	return err
 }
