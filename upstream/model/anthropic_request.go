@@ -23,7 +23,6 @@ type anthropic struct{ model string }
 type anthropicRequest struct {
 	Model        string             `json:"model"`
 	MaxTokens    int                `json:"max_tokens"`
-	Tools        []anthropicTool    `json:"tools,omitzero"`
 	ToolChoice   anthropicChoice    `json:"tool_choice,omitzero"`
 	System       []*anthropicBlock  `json:"system,omitzero"`
 	Messages     []anthropicMessage `json:"messages"`
@@ -93,9 +92,6 @@ func (a anthropic) encode(req Request) any {
 	if format := options.Format; format != nil {
 		body.OutputConfig.Format.Type, body.OutputConfig.Format.Schema = "json_schema", jsontext.Value(format.Schema)
 	}
-	for _, tool := range req.Tools {
-		body.Tools = append(body.Tools, anthropicTool{tool.Name, tool.Description, forAnthropic.fit(tool), tool.Strict})
-	}
 	if len(req.Tools) > 0 {
 		body.ToolChoice = anthropicToolChoice(options)
 	}
@@ -114,6 +110,10 @@ func (a anthropic) encode(req Request) any {
 		}
 	}
 	return body
+}
+
+func (anthropic) tool(tool messages.ToolSpec) any {
+	return anthropicTool{tool.Name, tool.Description, forAnthropic.fit(tool), tool.Strict}
 }
 
 func anthropicToolChoice(options messages.ModelOptions) anthropicChoice {

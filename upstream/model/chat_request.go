@@ -27,7 +27,6 @@ func newChat(model string, base *url.URL) chat {
 type chatRequest struct {
 	Model               string         `json:"model"`
 	Messages            []chatMessage  `json:"messages"`
-	Tools               []chatTool     `json:"tools,omitzero"`
 	ToolChoice          any            `json:"tool_choice,omitzero"`
 	ParallelToolCalls   *bool          `json:"parallel_tool_calls,omitzero"`
 	Temperature         *float64       `json:"temperature,omitzero"`
@@ -124,9 +123,6 @@ func (c chat) encode(req Request) any {
 	if len(req.Tools) == 0 {
 		return body // options about tools are refused without tools
 	}
-	for _, tool := range req.Tools {
-		body.Tools = append(body.Tools, chatTool{"function", chatFunction{tool.Name, tool.Description, forOpenAI.fit(tool), tool.Strict}})
-	}
 	if choice := options.ToolChoice; choice.Name != "" {
 		body.ToolChoice = chatTool{"function", chatFunction{Name: choice.Name}}
 	} else if choice.Mode != "" {
@@ -136,6 +132,10 @@ func (c chat) encode(req Request) any {
 		body.ParallelToolCalls = new(false)
 	}
 	return body
+}
+
+func (chat) tool(tool messages.ToolSpec) any {
+	return chatTool{"function", chatFunction{tool.Name, tool.Description, forOpenAI.fit(tool), tool.Strict}}
 }
 
 func chatMessages(req Request) []chatMessage {

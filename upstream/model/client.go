@@ -36,8 +36,10 @@ var pool = httpx.NewClient()
 
 // A dialect is one provider's wire format.
 type dialect interface {
-	// encode returns the body of a request for a streamed reply.
+	// encode returns the body of a request for a streamed reply, less its tools.
 	encode(req Request) any
+	// tool returns an element of the body's member "tools".
+	tool(messages.ToolSpec) any
 	// decoder returns what reads one reply into d.
 	decoder(d *draft) decoder
 }
@@ -60,6 +62,8 @@ type client struct {
 	header   http.Header
 	secrets  *strings.Replacer
 
+	toolLists toolLists
+
 	vendor, model string // for traces
 }
 
@@ -80,7 +84,7 @@ func newClient(cfg config.Model) (*client, error) {
 	if err != nil || base.Host == "" {
 		return nil, errors.New("base_url is not an absolute URL")
 	}
-	c := &client{base: base, header: http.Header{"Content-Type": {"application/json"}, "User-Agent": {"vocerod"}}}
+	c := &client{base: base, toolLists: newToolLists(), header: http.Header{"Content-Type": {"application/json"}, "User-Agent": {"vocerod"}}}
 	c.vendor, c.model = strings.TrimSuffix(cfg.Provider, "-responses"), cfg.Model
 	keyHeader, keyPrefix := "Authorization", "Bearer "
 	switch cfg.Provider {
@@ -131,7 +135,7 @@ func Check(ctx context.Context, cfg config.Model) error {
 
 func (c *client) Reply(ctx context.Context, req Request, onText func(string)) (Reply, error) {
 	telemetry.NoteModel(ctx, c.vendor, c.model)
-	body, err := marshal(c.encode(req))
+	body, err := c.body(req)
 	if err != nil {
 		return Reply{}, fmt.Errorf("encode the model's request: %w", err)
 	}

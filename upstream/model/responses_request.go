@@ -18,7 +18,6 @@ type responsesRequest struct {
 	Model             string          `json:"model"`
 	Instructions      string          `json:"instructions,omitzero"`
 	Input             []responsesItem `json:"input"`
-	Tools             []responsesTool `json:"tools,omitzero"`
 	ToolChoice        any             `json:"tool_choice,omitzero"`
 	ParallelToolCalls *bool           `json:"parallel_tool_calls,omitzero"`
 	Temperature       *float64        `json:"temperature,omitzero"`
@@ -85,9 +84,6 @@ func (r responses) encode(req Request) any {
 	if len(req.Tools) == 0 {
 		return body
 	}
-	for _, tool := range req.Tools {
-		body.Tools = append(body.Tools, responsesTool{"function", tool.Name, tool.Description, forOpenAI.fit(tool), tool.Strict})
-	}
 	if choice := options.ToolChoice; choice.Name != "" {
 		body.ToolChoice = responsesItem{Type: "function", Name: choice.Name}
 	} else if choice.Mode != "" {
@@ -97,6 +93,10 @@ func (r responses) encode(req Request) any {
 		body.ParallelToolCalls = new(false)
 	}
 	return body
+}
+
+func (responses) tool(tool messages.ToolSpec) any {
+	return responsesTool{"function", tool.Name, tool.Description, forOpenAI.fit(tool), tool.Strict}
 }
 
 func appendItems(items []responsesItem, message *messages.Message) []responsesItem {
