@@ -13,7 +13,7 @@ var charted = []struct{ scenario, title string }{
 	{"responses-whole", "Unstreamed response"},
 	{"responses-streamed", "Streamed response"},
 	{"tools-call", "MCP tools/call"},
-	{"voice-20", "Voice frame there and back, 20 calls"},
+	{"voice-10", "Voice frame there and back, 10 calls"},
 	{"voice-100", "Voice frame there and back, 100 calls"},
 }
 
@@ -34,7 +34,9 @@ func (r *report) chart() string {
 		var bars []*peer
 		var most float64
 		for _, p := range append([]*peer{vocerod}, peers...) {
-			if f, ok := r.figures[cell{group.scenario, cpuPerOperation, p}]; ok {
+			// One that falls behind spends its time on frames that are not counted.
+			behind := r.figures[cell{group.scenario, lateFrames, p}].value > 0.5
+			if f, ok := r.figures[cell{group.scenario, cpuPerOperation, p}]; ok && !behind {
 				bars, most = append(bars, p), max(most, f.value)
 			}
 		}

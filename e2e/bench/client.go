@@ -73,7 +73,7 @@ func (t *target) profile(ctx context.Context) error {
 	if *profileDir == "" || t.peer != vocerod || t.stdio {
 		return nil
 	}
-	for kind, query := range map[string]string{"cpu": "profile?seconds=5", "allocs": "allocs"} {
+	for kind, query := range map[string]string{"cpu": "profile?seconds=10", "allocs": "allocs"} {
 		data, err := t.getAsAdmin(ctx, "/debug/pprof/"+query)
 		if err == nil {
 			err = os.WriteFile(filepath.Join(*profileDir, t.name+"."+kind+".pprof"), data, 0o600)

@@ -37,7 +37,7 @@ var goals = []goal{
 	{scenario: "voice-100", figure: cpuPerOperation, over: 2.5, against: cell{peer: litellm}},
 	{scenario: "voice-100-marker", figure: cpuPerOperation, times: 2, against: cell{scenario: "voice-100", peer: nginx}},
 	{scenario: "voice-100-marker", figure: cpuPerOperation, over: 2.5, against: cell{scenario: "voice-100", peer: litellm}},
-	{scenario: "voice-20", figure: cpuPerOperation, over: 2, against: cell{peer: pipecat}},
+	{scenario: "voice-10", figure: cpuPerOperation, over: 2, against: cell{peer: pipecat}},
 	{scenario: "voice-200", figure: lateFrames, plus: 0.01},
 	{scenario: "voice-1000", figure: lateFrames, plus: 0.01},
 	{scenario: "voice-1000", figure: memoryEach, plus: 64 << 10},

@@ -5,6 +5,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"sync/atomic"
 	"time"
 )
 
@@ -71,7 +72,15 @@ func (t *target) age(ctx context.Context, step string, open func(context.Context
 		}
 		figures = append(figures, duration(fmt.Sprintf("CPU at %s %d", step, age), cpu/sampledTurns))
 	}
-	return figures, nil
+	if *profileDir == "" {
+		return figures, nil
+	}
+	return figures, under(ctx, n, func(ctx context.Context, id int, done func()) (err error) {
+		for ; err == nil; done() {
+			err = all[id].reach(ctx, all[id].turns+1)
+		}
+		return err
+	}, func(ctx context.Context, _ *atomic.Int64) error { return t.profile(ctx) })
 }
 
 func (t *target) loginFirstCaller(ctx context.Context) (speaker, error) { return t.login(ctx, 0) }

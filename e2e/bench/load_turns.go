@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -87,5 +88,5 @@ func manyCallers(ctx context.Context, t *target) (figures []figure, err error) {
 		known = callers
 	}
 	last, err := t.memory()
-	return append(figures, figure{memoryEach, (last - first) / float64(known-warmUp), size}), err
+	return append(figures, figure{memoryEach, (last - first) / float64(known-warmUp), size}), cmp.Or(err, t.profile(ctx))
 }

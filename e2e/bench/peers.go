@@ -65,7 +65,10 @@ limits: {requests_per_minute: 1000000}
 // and log level are those that its guide to production gives.
 var litellm = &peer{"LiteLLM", litellmPackage, func(r *rig) (*exec.Cmd, error) {
 	cmd := exec.Command(litellmPackage.bin("litellm"), "--config", "litellm.yaml", "--host", loopback, "--port", r.port, "--telemetry", "False")
-	cmd.Env = []string{"LITELLM_MODE=PRODUCTION", "LITELLM_LOG=ERROR", "LITELLM_LOCAL_MODEL_COST_MAP=True"}
+	cmd.Env = []string{"LITELLM_MODE=PRODUCTION", "LITELLM_LOG=ERROR"}
+	for _, download := range []string{"MODEL_COST_MAP", "ANTHROPIC_BETA_HEADERS", "AUTOROUTER_PRESETS", "BLOG_POSTS", "POLICY_TEMPLATES"} {
+		cmd.Env = append(cmd.Env, "LITELLM_LOCAL_"+download+"=True")
+	}
 	return cmd, r.write("litellm.yaml", fmt.Sprintf(`
 model_list:
   - {model_name: bench, litellm_params: {model: openai/gpt-4o-mini, api_base: "http://%s/v1", api_key: bench}}

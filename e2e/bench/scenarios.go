@@ -41,7 +41,7 @@ var scenarios = []scenario{
 	{name: "responses-whole", load: plainResponses(32, whole, ""), config: onResponses, peers: []*peer{portkey, litellm, nginx}},
 	{name: "responses-streamed", load: plainResponses(32, streamed, ""), config: onResponses, peers: []*peer{litellm, nginx}},
 	{name: "tools-call", load: httpCalls(32, kb), echo: true, peers: []*peer{mcpProxy, hangar}},
-	{name: "voice-20", load: voiceCalls(20, 20*time.Millisecond), peers: []*peer{litellm, pipecat, nginx}},
+	{name: "voice-10", load: voiceCalls(10, 20*time.Millisecond), peers: []*peer{litellm, pipecat, nginx}},
 	{name: "voice-100", load: voiceCalls(100, 20*time.Millisecond), peers: []*peer{litellm, pipecat, nginx}},
 	{name: "voice-100-marker", load: voiceCalls(100, 20*time.Millisecond), config: "speech: {tool_calling: marker}"},
 	{name: "voice-200", load: voiceCalls(200, 20*time.Millisecond), peers: []*peer{litellm, nginx}},
