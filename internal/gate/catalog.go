@@ -100,7 +100,8 @@ func (c *Catalog) Of(server, tool string) *Entry {
 // Narrow returns a catalog of the entries that keep accepts, as it leaves them.
 // A tool whose alias is taken gets another.
 func (c *Catalog) Narrow(taken func(alias string) bool, keep func(*Entry) bool) *Catalog {
-	narrow := &Catalog{byName: map[string]*Entry{}, byAlias: map[string]*Entry{}}
+	n := len(c.Entries)
+	narrow := &Catalog{Specs: make([]messages.ToolSpec, 0, n), byName: make(map[string]*Entry, n), byAlias: make(map[string]*Entry, n)}
 	for _, shared := range c.Entries {
 		entry := *shared
 		if taken(entry.Alias) {

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
 
@@ -13,21 +14,24 @@ import (
 // Outcome turns an MCP tool result into text for a model, keeping at most limit
 // bytes of it.
 func Outcome(result json.RawMessage, limit int) messages.Outcome {
-	fields := gjson.ParseBytes(result)
+	fields := gjson.ParseBytes(result).Map() // which reads a large result once
 	var parts []string
-	for block := range fields.Get("content").Values() {
+	for block := range fields["content"].Values() {
 		parts = append(parts, describe(block))
 	}
 	text := strings.Join(parts, "\n")
 	if text == "" {
-		text = fields.Get("structuredContent").Raw
+		text = fields["structuredContent"].Raw
 	}
 	if size := len(text); size > limit {
 		text = fmt.Sprintf("%s\n[truncated: the result has %d bytes and the limit is %d]", text[:limit], size, limit)
 	}
+	if !utf8.ValidString(text) { // much the quicker
+		text = strings.ToValidUTF8(text, "")
+	}
 	// The copy lets go of the rest of the result, which text may be a slice of.
-	outcome := messages.Outcome{Status: messages.Succeeded, Content: strings.Clone(strings.ToValidUTF8(text, ""))}
-	if fields.Get("isError").Bool() {
+	outcome := messages.Outcome{Status: messages.Succeeded, Content: strings.Clone(text)}
+	if fields["isError"].Bool() {
 		outcome.Status = messages.Failed
 	}
 	return outcome

@@ -7,13 +7,19 @@ import (
 	"crypto/hkdf"
 	"crypto/sha256"
 	"database/sql"
-	"encoding/json"
 	"errors"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	jsonv1 "github.com/go-json-experiment/json/v1"
 
 	"github.com/vocerod/vocerod/messages"
 )
 
 var errWrongKey = errors.New("it was made with another secret_key; restore that key, or use a new store")
+
+// What users, tools and providers wrote is stored whatever is wrong with it.
+var stored = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true), jsonv1.OmitEmptyWithLegacySemantics(true))
 
 // A sealer encrypts values so that they open only for the conversation that
 // they were stored with. Journals are sealed as well as tokens, because even
@@ -45,7 +51,7 @@ func (s sealer) open(id string, sealed []byte) ([]byte, error) {
 }
 
 func (s sealer) sealJSON(id string, v any) ([]byte, error) {
-	plain, err := json.Marshal(v)
+	plain, err := json.Marshal(v, stored)
 	return s.seal(id, plain), err
 }
 
@@ -54,7 +60,7 @@ func (s sealer) openJSON(id string, sealed []byte, into any) error {
 	if err != nil {
 		return err
 	}
-	return json.Unmarshal(plain, into)
+	return json.Unmarshal(plain, into, stored)
 }
 
 // checkKey ties a new store to the key, and refuses a store tied to another.

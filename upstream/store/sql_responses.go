@@ -25,12 +25,12 @@ const (
 	// A response is kept for those that follow it, so a chain expires from its end.
 	selectExpired = `SELECT id FROM responses r WHERE used_at < $1
 		AND NOT EXISTS (SELECT 1 FROM responses n WHERE n.previous = r.id AND n.previous <> '') LIMIT 500`
-	selectChain = `WITH RECURSIVE chain (id, previous, depth, size) AS (
-			SELECT id, previous, 1, length(link) FROM responses WHERE id = $1 AND owner = $2 AND link IS NOT NULL
+	selectChain = `WITH RECURSIVE chain (id, previous, link, depth, size) AS (
+			SELECT id, previous, link, 1, length(link) FROM responses WHERE id = $1 AND owner = $2 AND link IS NOT NULL
 			UNION ALL
-			SELECT r.id, r.previous, depth + 1, size + coalesce(length(r.link), 0) FROM chain JOIN responses r ON r.id = chain.previous
+			SELECT r.id, r.previous, r.link, depth + 1, size + coalesce(length(r.link), 0) FROM chain JOIN responses r ON r.id = chain.previous
 			WHERE depth < $3 AND size < $4)
-		SELECT r.id, r.previous, r.link FROM chain JOIN responses r ON r.id = chain.id ORDER BY depth`
+		SELECT id, previous, link FROM chain ORDER BY depth`
 )
 
 func digestOf(owner messages.Principal) []byte {

@@ -48,7 +48,7 @@ func (c *Conversation) tellTerms(output messages.Output) {
 // applyTerms narrows the catalog to what was asked for, and acts on the decisions.
 func (c *Conversation) applyTerms(catalog *gate.Catalog) {
 	t := c.turn.terms
-	var listed []messages.ListedTool
+	listed := make([]messages.ListedTool, 0, len(catalog.Entries))
 	c.turn.catalog = catalog.Narrow(t.isFunction, func(entry *gate.Entry) bool {
 		tool := entry.Tool
 		shown := messages.ListedTool{
