@@ -23,7 +23,7 @@ func TestAnyChangeToAToolReachesTheModel(t *testing.T) {
 		{{Name: "a", Description: "b", Schema: []byte(`{"type":"object","properties":{"x":{}}}`)}},
 	} {
 		body, err := c.body(Request{Tools: tools})
-		if err != nil || sent[string(body)] || !validJSON(string(body)) {
+		if err != nil || sent[string(body)] || checkJSON(string(body)) != nil {
 			t.Errorf("%+v gave %s, %v", tools, body, err)
 		}
 		sent[string(body)] = true
