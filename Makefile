@@ -8,8 +8,10 @@ RACE := $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/ ./cmd/vocerod
 
+# The tests of limits cap memory, which rules out the race detector.
 test:
 	go test $(RACE) ./...
+	$(if $(and $(RACE),$(filter linux,$(shell go env GOOS))),go test ./e2e/limits)
 
 lint:
 	$(GOLANGCI_LINT) run

@@ -5,6 +5,7 @@ package chaos
 import (
 	"context"
 	"fmt"
+	"math"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -26,8 +27,30 @@ import (
 // so the test closes them first.
 type footprint struct{ goroutines, descriptors, children, actors, heap int }
 
-// heapSlack covers what is bounded but takes long to fill, such as timelines.
-const heapSlack = 4 << 20
+const (
+	sampleRate = 16 << 10 // bytes allocated for each sample of the heap
+	heapSlack  = 1 << 20
+)
+
+var (
+	heapRecord = regexp.MustCompile(`(?m)^([1-9]\d*): (\d+) .*\n((?:#.*\n)*)`)
+	// These are bounded, but fill only over tens of thousands of conversations: the
+	// timelines, and the shards of Proto.Actor's registry. An actor that stayed
+	// registered would show by all else that it holds.
+	slowToFill = regexp.MustCompile(`vocerod/internal/telemetry\.\(\*(Turn|Timelines)\)|ProcessRegistryValue`)
+)
+
+// heapInUse estimates the bytes that a profile's samples stand for.
+func heapInUse(profile string) (total int) {
+	for _, record := range heapRecord.FindAllStringSubmatch(profile, -1) {
+		objects, _ := strconv.ParseFloat(record[1], 64) // the pattern takes only digits
+		bytes, _ := strconv.ParseFloat(record[2], 64)
+		if !slowToFill.MatchString(record[3]) {
+			total += int(bytes / -math.Expm1(-bytes/objects/sampleRate))
+		}
+	}
+	return total
+}
 
 func (f footprint) within(base footprint) bool {
 	return f.goroutines <= base.goroutines && f.descriptors <= base.descriptors &&
@@ -36,13 +59,12 @@ func (f footprint) within(base footprint) bool {
 
 func measure(t *testing.T, s *harness.Server) (f footprint) {
 	t.Helper()
-	read := func(profile, pattern string) int {
-		text := s.Do("GET /debug/pprof/"+profile, "", harness.Bearer(harness.AdminKey), "Connection: close").Is(http.StatusOK).Body
-		n, err := strconv.Atoi(regexp.MustCompile(pattern).FindStringSubmatch(text)[1])
-		harness.Equal(t, "error", err, nil)
-		return n
+	read := func(profile string) string {
+		return s.Do("GET /debug/pprof/"+profile, "", harness.Bearer(harness.AdminKey), "Connection: close").Is(http.StatusOK).Body
 	}
-	f.heap, f.goroutines = read("heap?gc=1&debug=1", `HeapAlloc = (\d+)`), read("goroutine?debug=1", `total (\d+)`)
+	f.heap = heapInUse(read("heap?gc=1&debug=1"))
+	_, err := fmt.Sscanf(read("goroutine?debug=1"), "goroutine profile: total %d", &f.goroutines)
+	harness.Equal(t, "error", err, nil)
 	for _, count := range s.Do("GET /api/operator/actors", "", harness.Bearer(harness.AdminKey), "Connection: close").JSON().Get("counts").Map() {
 		f.actors += int(count.Int())
 	}
@@ -81,9 +103,9 @@ func cycle(ctx context.Context, url string, n int) error {
 func TestCyclesLeaveNothingBehind(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
-	s := w.serve(
+	s := harness.ServeWith(t, []string{fmt.Sprint("GODEBUG=memprofilerate=", sampleRate)}, w.config(
 		fake.ChildConfig("child", "access: {roles: [developer]}", "idle_ttl_s: 0.1"),
-		"mcp_servers: {jobs: {idle_ttl_s: 0.5}}", "limits: {passivate_after_s: 0.1}")
+		"mcp_servers: {jobs: {idle_ttl_s: 0.5}}", "limits: {passivate_after_s: 0.1}")...)
 	var started atomic.Int64
 	run := func(cycles int) {
 		group, ctx := errgroup.WithContext(t.Context())
@@ -109,7 +131,7 @@ func TestCyclesLeaveNothingBehind(t *testing.T) {
 	var base, now footprint
 	await.Until(t, "the server to rest", func() bool {
 		base, now = now, rest()
-		return now.actors == 2 && now.goroutines == base.goroutines && now.descriptors == base.descriptors // its two servers
+		return base.actors == 2 && base.heap > 0 && now.within(base) && base.within(now) // the actors are its two servers
 	})
 	defer func() {
 		if t.Logf("before %d cycles: %+v; after: %+v", *cycles, base, now); t.Failed() {

@@ -1,4 +1,4 @@
-//go:build linux
+//go:build linux && !race
 
 package limits
 
@@ -182,24 +182,21 @@ func TestAConversationsSize(t *testing.T) {
 	speech := fake.NewSpeech(t, fake.Dialect{})
 	r := newRig(t, speech.Config())
 	c, long := r.converse(), strings.Repeat("x", mib-1000)
-	for range 65 { // the last takes it past the limit
+	for range 64 {
 		c.Say(long).Answers("Fine.")
 	}
-	c.Say("More").Fails(http.StatusRequestEntityTooLarge, "too_large", "start a new one")
-	r.Restart()
-	r.CapMemory(memoryCap)
-	c.Say("More").Fails(http.StatusRequestEntityTooLarge, "too_large", "start a new one")
-	harness.Equal(t, "the messages kept", len(c.History()), 130)
-
-	caller, up := r.converse().Dial(), speech.Session()
-	for range 65 {
-		caller.Type(long)
-		up.Until("conversation.item.create")
-	}
+	caller := c.Dial()
+	caller.Type(long) // which takes it past the limit
 	caller.Type("More")
 	harness.Equal(t, "the error", code(caller.Until("error").Result), "too_large")
 	_, reason := caller.Closed()
 	harness.Equal(t, "the reason", reason, "conversation_full")
+
+	c.Say("More").Fails(http.StatusRequestEntityTooLarge, "too_large", "start a new one")
+	r.Restart()
+	r.CapMemory(memoryCap)
+	c.Say("More").Fails(http.StatusRequestEntityTooLarge, "too_large", "start a new one")
+	harness.Equal(t, "the messages kept", len(c.History()), 2*64+1)
 }
 
 func TestTheConfigFile(t *testing.T) {

@@ -1,4 +1,4 @@
-//go:build linux
+//go:build linux && !race
 
 // Package limits tries the limits of docs/limits.md on the built binary, just
 // under and far over, with a cap on its memory and a deadline on every wait.
