@@ -19,9 +19,9 @@ const writeTimeout = 30 * time.Second
 // ReadBody returns a request's body, refusing one of more than limit bytes.
 func ReadBody(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, error) {
 	if r.ContentLength <= limit {
-		body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, limit))
-		if err == nil {
-			return body, nil
+		body, err := io.ReadAll(&metered{ctx: r.Context(), body: http.MaxBytesReader(w, r.Body, limit)})
+		if err == nil || errors.Is(err, errNoRoom) {
+			return body, err
 		}
 		if _, tooLarge := errors.AsType[*http.MaxBytesError](err); !tooLarge {
 			return nil, messages.Faultf(messages.CodeBadRequest, "the body was cut short")
