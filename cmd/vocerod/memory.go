@@ -15,7 +15,7 @@ import (
 const (
 	headroom       = 24 << 20 // garbage between collections, as far as these allow
 	mostGCPercent  = 600
-	leastGCPercent = 33
+	leastGCPercent = 25
 )
 
 // tuneMemory keeps the heap within a container's limit, and sets the pace of

@@ -59,11 +59,15 @@ func (r *report) judge(g goal) []string {
 		return []string{code(g.scenario), g.figure, ours.unit(g.plus), ours.String(), "", "", verdict(ours.value, g.plus)}
 	}
 	row := []string{code(g.scenario), g.figure, g.describe(ours.unit), ours.String()}
-	theirs, measured := r.figures[cell{cmp.Or(g.against.scenario, g.scenario), cmp.Or(g.against.figure, g.figure), g.against.peer}]
+	theirs, measured := r.figures[g.other()]
 	if !measured {
 		return append(row, "", "", "not measured")
 	}
 	return append(row, theirs.String(), share(ours.value/theirs.value), verdict(ours.value, theirs.value*g.factor()+g.plus))
+}
+
+func (g goal) other() cell {
+	return cell{cmp.Or(g.against.scenario, g.scenario), cmp.Or(g.against.figure, g.figure), g.against.peer}
 }
 
 func (g goal) factor() float64 { return cmp.Or(g.times, 1) / cmp.Or(g.over, 1) }
@@ -80,7 +84,7 @@ func (g goal) describe(u unit) string {
 }
 
 func share(ratio float64) string {
-	if ratio > 0 && ratio < 1 {
+	if ratio > 0 && ratio < 0.8 {
 		return "1/" + digits(1/ratio)
 	}
 	return digits(ratio) + "×"

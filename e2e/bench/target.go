@@ -7,10 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"os"
 	"path/filepath"
-	"strconv"
 	"syscall"
 	"time"
 
@@ -95,20 +95,14 @@ func (t *target) awaitAnswer(ctx context.Context) error {
 	}
 }
 
-// checkLoopback refuses a peer that other machines could reach.
+// checkLoopback refuses a peer that other machines could reach. One that listens
+// on every address leaves its port free on none.
 func (t *target) checkLoopback() error {
-	proc, err := procfs.NewDefaultFS()
+	free, err := net.Listen("tcp", "127.0.0.2:"+t.port)
 	if err != nil {
-		return err
+		return fmt.Errorf("it seems to listen on every address: %w", err)
 	}
-	v4, err := proc.NetTCP()
-	v6, _ := proc.NetTCP6() // there may be no IPv6
-	for _, socket := range append(v4, v6...) {
-		if socket.St == unix.BPF_TCP_LISTEN && strconv.FormatUint(socket.LocalPort, 10) == t.port && !socket.LocalAddr.IsLoopback() {
-			return fmt.Errorf("it listens on %s, not on loopback alone", socket.LocalAddr)
-		}
-	}
-	return err
+	return free.Close()
 }
 
 func (t *target) stop() {
