@@ -15,6 +15,7 @@ type Feed struct {
 
 	mu      sync.Mutex
 	pending []messages.Output
+	taken   []messages.Output // by the latest Next; the two take turns
 }
 
 // NewFeed returns an empty feed.
@@ -36,12 +37,12 @@ func (f *Feed) Tell(output messages.Output) {
 }
 
 // Next waits for outputs and returns all that there are, so that a stream needs
-// one flush however fast they come.
+// one flush however fast they come. They are valid until the next call.
 func (f *Feed) Next(ctx context.Context) ([]messages.Output, error) {
 	for {
 		f.mu.Lock()
 		outputs := f.pending
-		f.pending = nil
+		f.pending, f.taken = f.taken[:0], outputs
 		f.mu.Unlock()
 		if len(outputs) > 0 {
 			return outputs, nil

@@ -27,4 +27,4 @@ lint-local:
 	"$(LOCAL_HOME)/lint/bin/pip" install --quiet ruff==0.17.8 mypy==2.5.0
 	"$(LOCAL_HOME)/lint/bin/ruff" check --no-cache .
 	"$(LOCAL_HOME)/lint/bin/ruff" format --no-cache --check deploy e2e
-	"$(LOCAL_HOME)/lint/bin/mypy" --cache-dir=/dev/null deploy/local/*.py
+	"$(LOCAL_HOME)/lint/bin/mypy" --cache-dir=/dev/null deploy/local/*.py e2e/bench/*.py

@@ -27,11 +27,12 @@ var (
 	errTooMany = Error(fmt.Sprintf("made of more than %d values", maxValues))
 )
 
-// Check returns an [Error] if data is past a limit. It need not be valid JSON.
-func Check(data []byte) error {
-	if len(data) <= maxDepth {
+// Check returns an [Error] if text is past a limit. It need not be valid JSON.
+func Check[T ~string | ~[]byte](text T) error {
+	if len(text) <= maxDepth {
 		return nil
 	}
+	data := []byte(text)
 	// Counting is many times quicker than scanning, and clears nearly all that comes.
 	if opened := count(data, '[') + count(data, '{'); opened <= maxDepth && (len(data) < maxValues || opened+count(data, ',') <= maxValues) {
 		return nil

@@ -63,7 +63,7 @@ func readWhole(body io.Reader, dec decoder, d *draft) error {
 
 // checkJSON's errors complete the words "it is".
 func checkJSON(text string) error {
-	if err := shape.Check([]byte(text)); err != nil {
+	if err := shape.Check(text); err != nil {
 		return err
 	}
 	if !gjson.Valid(text) {
