@@ -112,6 +112,9 @@ func (w *world) misfortune(percent int) bool { return !w.text.lucky && w.chance(
 func (w *world) save(records []messages.Record) {
 	w.require(!w.disk.saving, "two saves at once")
 	w.disk.saving = true
+	if slices.ContainsFunc(records, func(r messages.Record) bool { return r.Rewind != nil }) {
+		w.undone()
+	}
 	written := false
 	w.start(func() bool {
 		if written { // a crash can come between the write and the word of it

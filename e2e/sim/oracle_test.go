@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -141,6 +142,11 @@ func (w *world) callOnDisk(ref messages.CallRef) (call messages.Call, found bool
 		}
 	}
 	return call, found
+}
+
+// undone forgets the reads of a turn that has failed, as the history may.
+func (w *world) undone() {
+	maps.DeleteFunc(w.sentInTurn, func(call string, _ bool) bool { return strings.HasPrefix(call, "read") })
 }
 
 func (w *world) checkRecords(records []messages.Record) {

@@ -31,11 +31,13 @@ func TestPromisesHoldInEveryOrder(t *testing.T) {
 		t.Run(fmt.Sprint("shard", shard), func(t *testing.T) {
 			t.Parallel()
 			seen := map[string]int{}
-			for seed := 1 + shard; seed <= *seeds; seed += shards {
+			failures := 0
+			for seed := 1 + shard; seed <= *seeds && failures < 5; seed += shards {
 				w, broken := run(seed, false)
 				if broken != "" {
 					w, _ = run(seed, true)
-					t.Fatalf("%s\n%s\nreplay with: go test ./e2e/sim -v -seed %d", w.transcript.String(), broken, seed)
+					failures++
+					t.Errorf("%s\n%s\nreplay with: go test ./e2e/sim -v -seed %d", w.transcript.String(), broken, seed)
 				}
 				for situation := range w.reached {
 					seen[situation]++

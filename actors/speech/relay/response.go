@@ -122,6 +122,17 @@ func (r *Relay) cut(resp *response, cancelUpstream bool) {
 	}
 }
 
+// cancelledUnasked takes the end of a response as an interruption, which some
+// upstreams report before speech_started. What has been asked for since stands.
+func (r *Relay) cancelledUnasked() {
+	later := r.up.asked
+	stands := later != nil && later.cue == r.cue
+	r.interrupt(messages.Interrupt{}, false)
+	if stands {
+		later.cue = r.cue
+	}
+}
+
 // finish handles the first response.done of a response.
 func (r *Relay) finish(resp *response, frame realtime.Frame, e realtime.Event) {
 	if resp.done {
@@ -129,7 +140,7 @@ func (r *Relay) finish(resp *response, frame realtime.Frame, e realtime.Event) {
 	}
 	status := cmp.Or(e.Get("response.status").Str, "completed")
 	if status == "cancelled" && !resp.cut && resp == r.up.active {
-		r.interrupt(messages.Interrupt{}, false) // some upstreams say this before speech_started
+		r.cancelledUnasked()
 	}
 	resp.done, r.up.ended, r.up.ending = true, resp, e.Get("response").Raw
 	if r.up.active == resp {
