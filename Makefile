@@ -53,7 +53,7 @@ node_modules: package-lock.json
 lint-console: node_modules
 	npm run lint
 
-# For example: make browser-test BROWSER_TEST="-run Voice -screenshots /tmp/views"
+# For example: make browser-test BROWSER_TEST="-run Voice -screenshots $PWD/bin/views"
 browser-test: node_modules
 	go test -tags browser -count=1 ./e2e/browser $(BROWSER_TEST)
 
