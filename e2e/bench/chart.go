@@ -34,9 +34,7 @@ func (r *report) chart() string {
 		var bars []*peer
 		var most float64
 		for _, p := range append([]*peer{vocerod}, peers...) {
-			// One that falls behind spends its time on frames that are not counted.
-			behind := r.figures[cell{group.scenario, lateFrames, p}].value > 0.5
-			if f, ok := r.figures[cell{group.scenario, cpuPerOperation, p}]; ok && !behind {
+			if f, ok := r.figures[cell{group.scenario, cpuPerOperation, p}]; ok {
 				bars, most = append(bars, p), max(most, f.value)
 			}
 		}

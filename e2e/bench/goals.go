@@ -49,11 +49,11 @@ var goals = []goal{
 	{scenario: "start", figure: memoryInAll, over: 8, against: cell{peer: litellm}},
 }
 
-// judge returns a goal's row, or nil if vocerod's figure was not measured.
+// judge returns a goal's row.
 func (r *report) judge(g goal) []string {
 	ours, measured := r.figures[cell{g.scenario, g.figure, vocerod}]
 	if !measured {
-		return nil
+		return []string{code(g.scenario), g.figure, "", "", "", "", "not measured"}
 	}
 	if g.against.peer == nil {
 		return []string{code(g.scenario), g.figure, ours.unit(g.plus), ours.String(), "", "", verdict(ours.value, g.plus)}

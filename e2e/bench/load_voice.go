@@ -53,7 +53,7 @@ func voiceCalls(n int, frameTime time.Duration) load {
 		}, func(ctx context.Context, frames *atomic.Int64) error {
 			began := time.Now()
 			timing.Store(true)
-			cpu, err := t.medianRound(ctx, frames)
+			cpu, err := t.medianRound(ctx, n, frames)
 			timing.Store(false)
 			timed = time.Since(began)
 			after, failure := t.memory()
@@ -68,7 +68,11 @@ func voiceCalls(n int, frameTime time.Duration) load {
 		if err != nil {
 			return nil, err
 		}
-		return append(figures, punctuality(slices.Concat(trips...), float64(n)*timed.Seconds()/frameTime.Seconds())...), nil
+		all, due := slices.Concat(trips...), float64(n)*timed.Seconds()/frameTime.Seconds()
+		if float64(len(all)) < 0.9*due {
+			figures = figures[1:] // its CPU time went on frames that were not counted
+		}
+		return append(figures, punctuality(all, due)...), nil
 	}
 }
 

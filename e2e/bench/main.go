@@ -29,7 +29,7 @@ var (
 	chartPath  = flag.String("chart", "", "write a chart to this SVG `file`")
 	profileDir = flag.String("profile", "", "write vocerod's CPU and allocation profiles to this `directory`")
 
-	onlyScenarios, onlyPeers regexp.Regexp
+	onlyScenarios, onlyPeers = regexp.MustCompile(""), regexp.MustCompile("")
 )
 
 const scenarioTimeout = 5 * time.Minute
@@ -40,8 +40,8 @@ func main() {
 		serveEcho()
 		return
 	}
-	flag.TextVar(&onlyScenarios, "run", regexp.MustCompile(""), "run only the scenarios whose name matches this `regexp`")
-	flag.TextVar(&onlyPeers, "peers", regexp.MustCompile(""), "run only the peers whose name matches this `regexp`")
+	flag.TextVar(onlyScenarios, "run", onlyScenarios, "run only the scenarios whose name matches this `regexp`")
+	flag.TextVar(onlyPeers, "peers", onlyPeers, "run only the peers whose name matches this `regexp`")
 	flag.Parse()
 	debug.SetGCPercent(800) // the load shares its cores with what it measures
 

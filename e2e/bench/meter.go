@@ -21,7 +21,7 @@ type worker func(ctx context.Context, id int, done func()) error
 func (t *target) steady(ctx context.Context, n int, work worker) ([]figure, error) {
 	var figures []figure
 	err := under(ctx, n, work, func(ctx context.Context, operations *atomic.Int64) error {
-		cpu, err := t.medianRound(ctx, operations)
+		cpu, err := t.medianRound(ctx, n, operations)
 		if err != nil {
 			return err
 		}
@@ -81,8 +81,8 @@ func waitUntil(ctx context.Context, ready func() bool) error {
 }
 
 // medianRound returns the CPU time of one operation.
-func (t *target) medianRound(ctx context.Context, operations *atomic.Int64) (time.Duration, error) {
-	const fewest = 32 // in a round, so that those under way at its ends matter little
+func (t *target) medianRound(ctx context.Context, workers int, operations *atomic.Int64) (time.Duration, error) {
+	fewest := int64(workers) // a slow target finishes them in waves, and a round must hold a whole one
 	costs := make([]time.Duration, max(1, *rounds))
 	for i := range costs {
 		var n int64

@@ -67,8 +67,8 @@ func (r *report) markdown(took time.Duration) string {
 	}
 	verdicts := [][]string{{"Scenario", "Figure", "Goal: at most", vocerod.name, "Other", "Ratio", "Result"}}
 	for _, g := range goals {
-		if row := r.judge(g); row != nil {
-			verdicts = append(verdicts, row)
+		if onlyScenarios.MatchString(g.scenario) {
+			verdicts = append(verdicts, r.judge(g))
 		}
 	}
 	setting := fmt.Sprintf("%s. %s, %d cores of %s. The run took %s.",

@@ -51,7 +51,7 @@ var scenarios = []scenario{
 
 	{name: "responses-paced", load: plainResponses(128, streamed, slowly), config: onResponses, peers: []*peer{nginx}},
 	{name: "responses-50-tools", load: toolResponses(32), config: onResponses, toolset: toolset{tools: 50}},
-	{name: "responses-500-tools", load: toolResponses(8), config: onResponses, toolset: toolset{tools: 500}, peers: []*peer{litellm}},
+	{name: "responses-500-tools", load: toolResponses(4), config: onResponses, toolset: toolset{tools: 500}, peers: []*peer{litellm}},
 	{name: "responses-100kb", load: toolResponses(8), config: onResponses + wholeResults, toolset: toolset{result: 100 * kb}},
 	{name: "responses-1mb", load: toolResponses(8), config: onResponses + wholeResults, toolset: toolset{result: mb}, peers: []*peer{litellm}},
 	{name: "responses-chain", load: longChains, config: onResponses},
