@@ -94,3 +94,10 @@ func (a audio) stamp(call, n int) audio {
 	_ = fmt.Appendf(a.quoted[1:1], "%08d%08d", call, n)
 	return a
 }
+
+// isIn is bytes.Contains, which is slow to find something so long.
+func (a audio) isIn(event []byte) bool {
+	const stamped = 17
+	at := bytes.Index(event, a.quoted[:stamped])
+	return at >= 0 && bytes.HasPrefix(event[at:], a.quoted)
+}

@@ -3,7 +3,6 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -104,7 +103,7 @@ func (c *call) talk(ctx context.Context, id int, frameTime time.Duration, heard 
 			if err != nil {
 				return err
 			}
-			if !bytes.Contains(event, want.stamp(id, n).quoted) {
+			if !want.stamp(id, n).isIn(event) {
 				return fmt.Errorf("call %d, frame %d: got %.200s", id, n, event)
 			}
 			heard(time.Since(due(n)))
