@@ -21,7 +21,6 @@ type Node struct {
 	pid     *actor.PID
 	mailbox actor.Mailbox
 	started time.Time
-	stopped chan struct{}
 
 	// The tree's lock guards these.
 	place place
@@ -32,6 +31,7 @@ type Node struct {
 	changed     time.Duration // its age when its state last changed
 	restarts    int
 	closeReason string
+	stopped     chan struct{} // made when first needed, as most actors are idle
 }
 
 // A Status is what an actor says of itself. It holds no transcript or secret.
@@ -66,7 +66,16 @@ func (n *Node) Closing(reason string) {
 }
 
 // Stopped is closed when the actor has ended.
-func (n *Node) Stopped() <-chan struct{} { return n.stopped }
+func (n *Node) Stopped() <-chan struct{} { return n.stopSignal() }
+
+func (n *Node) stopSignal() chan struct{} {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if n.stopped == nil {
+		n.stopped = make(chan struct{})
+	}
+	return n.stopped
+}
 
 // Publish replaces the actor's status. Only the actor calls it.
 func (n *Node) Publish(status Status) {
@@ -127,7 +136,7 @@ func (i *incarnation) Receive(ctx actor.Context) {
 	case crash:
 		panic(msg)
 	case *actor.Stopped:
-		defer close(i.node.stopped)
+		defer close(i.node.stopSignal())
 		defer i.node.tree.remove(i.node)
 	}
 	i.actor.Receive(ctx)

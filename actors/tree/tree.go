@@ -83,7 +83,7 @@ func (t *Tree) Spawn(spec Spec, produce func(*Node) actor.Actor) *Node {
 
 // SpawnUnder starts an actor that is supervised by parent and stops with it.
 func (t *Tree) SpawnUnder(parent actor.SpawnerContext, spec Spec, produce func(*Node) actor.Actor) *Node {
-	node := &Node{Spec: spec, tree: t, started: time.Now(), stopped: make(chan struct{})}
+	node := &Node{Spec: spec, tree: t, started: time.Now()}
 	parent.Spawn(actor.PropsFromProducer(
 		func() actor.Actor { return &incarnation{node: node, actor: produce(node)} },
 		actor.WithMailbox(func() actor.Mailbox {

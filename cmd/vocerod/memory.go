@@ -29,9 +29,10 @@ func tuneMemory() {
 
 // pace suits the GC percent to the heap, now and after each collection.
 func pace(current int) {
-	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	// The percent is of these together.
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/stack:bytes"}}
 	metrics.Read(live)
-	if next := gcPercent(live[0].Value.Uint64()); next != current {
+	if next := gcPercent(live[0].Value.Uint64() + live[1].Value.Uint64()); next != current {
 		debug.SetGCPercent(next)
 		current = next
 	}
