@@ -38,7 +38,7 @@ mcp_servers: {reports: {credential: none}}
 var scenarios = []scenario{
 	{name: "responses-tools", load: toolResponses(32), config: onResponses, peers: []*peer{litellm}},
 	{name: "turn", load: toolTurns(32, 10)},
-	{name: "responses-whole", load: plainResponses(32, whole, ""), config: onResponses, peers: []*peer{portkey, litellm, nginx}},
+	{name: "responses-whole", load: plainResponses(32, whole, ""), config: onResponses, peers: []*peer{portkey, nginx}},
 	{name: "responses-streamed", load: plainResponses(32, streamed, ""), config: onResponses, peers: []*peer{litellm, nginx}},
 	{name: "tools-call", load: httpCalls(32, kb), echo: true, peers: []*peer{mcpProxy, hangar}},
 	{name: "voice-10", load: voiceCalls(10, 20*time.Millisecond), peers: []*peer{litellm, pipecat, nginx}},
