@@ -94,5 +94,8 @@ func verdict(value, limit float64) string {
 	if value <= limit {
 		return "met"
 	}
+	if value < 1.01*limit {
+		return "**missed by under 1%**"
+	}
 	return fmt.Sprintf("**missed by %.0f%%**", 100*(value/limit-1))
 }
