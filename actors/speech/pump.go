@@ -91,14 +91,14 @@ func (p *pump) ending(err error) any {
 	}
 }
 
-// lookEvery bounds how long a blocked write can keep a socket from being read.
+// A blocked write keeps a socket from being read for at most twice lookEvery.
 const lookEvery = 10 * time.Millisecond
 
-// A lookout relieves the pumps that it finds writing. One timer for all is far
-// cheaper than one for each write, and to relieve a pump needlessly does no harm.
+// A lookout relieves the pumps that it twice finds writing the same frame. One
+// timer for all is far cheaper than one for each write.
 type lookout struct {
 	mu      sync.Mutex
-	pumps   map[*pump]struct{}
+	pumps   map[*pump]uint64 // the frame that each was last seen writing
 	looking bool
 }
 
@@ -107,9 +107,9 @@ func (l *lookout) watch(c *call, from *socket) *pump {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.pumps == nil {
-		l.pumps = map[*pump]struct{}{}
+		l.pumps = map[*pump]uint64{}
 	}
-	if l.pumps[p] = struct{}{}; !l.looking {
+	if l.pumps[p] = 0; !l.looking {
 		l.looking = true
 		go func() {
 			for l.look() {
@@ -130,8 +130,12 @@ func (l *lookout) forget(p *pump) {
 func (l *lookout) look() bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for p := range l.pumps {
-		if p.writing.Swap(0) != 0 {
+	for p, before := range l.pumps {
+		switch now := p.writing.Load(); {
+		case now == 0:
+		case now != before:
+			l.pumps[p] = now
+		case p.writing.CompareAndSwap(now, 0):
 			p.call.node.Go(p.run)
 		}
 	}

@@ -39,6 +39,8 @@ func (r *Relay) responseEvent(frame realtime.Frame, e realtime.Event) {
 	}
 	resp := r.track(e)
 	switch {
+	case e.Type == audioDelta: // first, since looking for a field that it lacks reads all its audio
+		r.show(resp, frame, e)
 	case e.Type == "response.done":
 		r.finish(resp, frame, e)
 	case strings.HasPrefix(e.Type, "response.function_call_arguments."), e.Get("item.type").Str == "function_call":
