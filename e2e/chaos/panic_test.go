@@ -23,7 +23,7 @@ var bugs = []struct {
 	{"the mailbox", "actors/conversation/rules/calls.go", "f.sent = true\n", "c.call(f.ref).Arguments", []string{"text", "stream", "voice", "responses"}},
 	{"slow work", "actors/conversation/perform.go", "e rules.CallTool) rules.Event {\n", "e.Arguments", []string{"text", "voice", "responses"}},
 	{"a socket's reader", "actors/speech/relay/client.go", "FromClient(frame realtime.Frame) {\n", "string(frame.Data)", []string{"voice"}},
-	{"a handler", "transport/web/body.go", "\t\tif err == nil {\n", "string(body)", []string{"responses", "door"}},
+	{"a handler", "transport/web/body.go", "errors.Is(err, errNoRoom) {\n", "string(body)", []string{"responses", "door"}},
 }
 
 // buildWithBugs compiles the bugs into a binary, and leaves the sources alone.

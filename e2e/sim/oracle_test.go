@@ -72,6 +72,7 @@ func (w *world) crashed() {
 	if w.inFlight > 0 {
 		w.reached["crash during a write"] = true
 	}
+	w.undone()
 	w.inFlight, w.mustKeep, w.text.running = 0, nil, nil
 }
 
@@ -144,7 +145,7 @@ func (w *world) callOnDisk(ref messages.CallRef) (call messages.Call, found bool
 	return call, found
 }
 
-// undone forgets the reads of a turn that has failed, as the history may.
+// undone forgets the reads of a turn that has failed or crashed, as the history may.
 func (w *world) undone() {
 	maps.DeleteFunc(w.sentInTurn, func(call string, _ bool) bool { return strings.HasPrefix(call, "read") })
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/vocerod/vocerod/internal/marker"
+	"github.com/vocerod/vocerod/messages"
 	"github.com/vocerod/vocerod/upstream/realtime"
 )
 
@@ -76,6 +77,9 @@ func (r *Relay) Disconnected() {
 			r.next = resp.asked
 			r.next.due = true
 			r.cut(resp, false)
+			if len(r.open) > 0 { // asking again waits for them, as long as an approval may take
+				r.ports.ToConversation(messages.Responded{Cue: resp.cue})
+			}
 		}
 		if resp.shown {
 			r.notify(object{"type": "response.done", "response": object{"id": resp.id, "object": "realtime.response", "status": "cancelled", "output": []any{}}})
