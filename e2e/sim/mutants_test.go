@@ -23,7 +23,7 @@ var mutants = []struct{ name, file, guard, without, caught string }{
 	{"the repeat rule", "conversation/rules/calls.go", "refusal, c.loopEnd = spent, true", "c.loopEnd = true", "promise 3"},
 	{"the turn order", "conversation/rules/turn.go", "ask.Turn != 0 && ask.Turn <= last", "false", "promise 4"},
 	{"dropping queued speech", "speech/relay/relay.go", "\tr.ports.DropSpeech()\n", "", "promise 1"},
-	{"cutting a response asked for earlier", "speech/relay/track.go", "if resp.cue != r.cue {", "if false {", "promise 1"},
+	{"knowing what was asked for earlier", "speech/relay/track.go", "= a.cue, a.next, nil", "= r.cue, a.next, nil", "promise 1"},
 	{"holding what may be a marker", "speech/relay/screen.go", "s.scanner.Undecided() && !resp.cut", "false", "promise 5"},
 }
 

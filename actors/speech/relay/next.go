@@ -151,7 +151,7 @@ func (r *Relay) ask() {
 // have: one of a call that was cut off, or of the round that it follows up.
 func (r *Relay) awaitsOutcomes() bool {
 	for _, call := range r.open {
-		if call.cue != r.cue || r.next.clients == nil {
+		if call.cue != r.cue || (r.next.clients == nil && r.next.followsUp) {
 			return true
 		}
 	}
