@@ -61,7 +61,7 @@ func TestAKilledNodesConversationsAnswerAgain(t *testing.T) {
 func TestAFrozenNodeIsEvictedAndForksNothing(t *testing.T) {
 	f := newFleet(t, 3)
 	l := f.startLoad()
-	frozen, _ := f.around(l.callers[0].Conversation)
+	frozen, others := f.around(l.callers[0].Conversation)
 	// It will wake to the model's requests for side effects, in turns that are long over.
 	gate := fake.NewGate(t)
 	f.model.Otherwise(func(r fake.ModelRequest) fake.Reply {
@@ -81,6 +81,8 @@ func TestAFrozenNodeIsEvictedAndForksNothing(t *testing.T) {
 	time.Sleep(2 * pace) // so that some requests wait in its sockets
 	l.without(frozen)
 	time.Sleep(10 * time.Second)
+	// Its caller may be waiting on the frozen node itself, which then would still own it.
+	l.callers[0].Via(others[0].Server).State()
 	frozen.Signal(syscall.SIGCONT)
 	l.balance(f.nodes...)
 	harness.Equal(t, "the exit code", frozen.Wait(), 1)
