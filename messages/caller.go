@@ -1,6 +1,9 @@
 package messages
 
-import "slices"
+import (
+	"fmt"
+	"slices"
+)
 
 // A Role is a named set of permissions.
 type Role string
@@ -55,6 +58,10 @@ type Principal struct {
 	Tenant string `json:"tenant,omitempty"`
 	ID     string `json:"id"`
 }
+
+// Key returns text that no other principal has. Its digests are stored, so a
+// change to it needs a migration.
+func (p Principal) Key() string { return fmt.Sprintf("%s %q %q", p.Source, p.Tenant, p.ID) }
 
 // A Caller is a principal, with what it may do and what it holds.
 type Caller struct {

@@ -21,8 +21,7 @@ var errApprovalVoid = &problem{
 }
 
 func (x *exchange) digest(call *messages.Call) messages.Proof {
-	p := x.caller.Principal
-	return auth.ProofOf(fmt.Sprintf("%s %q %q %q %s", p.Source, p.Tenant, p.ID, call.Approval.ID, call.Arguments))
+	return auth.ProofOf(fmt.Sprintf("%s %q %s", x.caller.Principal.Key(), call.Approval.ID, call.Arguments))
 }
 
 func (x *exchange) grantApprovals(ctx context.Context, calls []messages.Call) error {

@@ -2,7 +2,6 @@ package web
 
 import (
 	"errors"
-	"fmt"
 	"net/http"
 	"net/netip"
 	"strings"
@@ -77,7 +76,7 @@ func (g *Guard) Limit(caller messages.Caller) error {
 	if len(caller.Roles) != 1 || caller.Roles[0] != messages.RoleUser {
 		return nil
 	}
-	return g.limit(principalKey(caller.Principal))
+	return g.limit(caller.Principal.Key())
 }
 
 // LimitAddress counts a request from someone who is not yet known.
@@ -129,9 +128,5 @@ func (g *Guard) Open(r *http.Request, dir *directory.Directory, id, bearer strin
 // IdentityProof opens the conversations that were made without a token to hand
 // out. No header can carry a NUL, so no bearer or cookie has this digest.
 func IdentityProof(p messages.Principal) messages.Proof {
-	return auth.ProofOf("\x00" + principalKey(p))
-}
-
-func principalKey(p messages.Principal) string {
-	return fmt.Sprintf("%s %q %q", p.Source, p.Tenant, p.ID)
+	return auth.ProofOf("\x00" + p.Key())
 }

@@ -34,7 +34,7 @@ const (
 )
 
 func digestOf(owner messages.Principal) []byte {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%s %q %q", owner.Source, owner.Tenant, owner.ID))
+	sum := sha256.Sum256([]byte(owner.Key()))
 	return sum[:]
 }
 
