@@ -16,9 +16,7 @@ import (
 
 const storeTimeout = 10 * time.Second
 
-var (
-	errSuperseded = messages.Faultf(messages.CodeUnavailable, "another node has taken the conversation over; try again")
-)
+var errSuperseded = messages.Faultf(messages.CodeUnavailable, "another node has taken the conversation over; try again")
 
 // restingStates are those in which it is the caller who is waited for.
 var restingStates = []string{"idle", "listening", "awaiting_approval"}

@@ -57,5 +57,9 @@ func (f *configFile) load() (*config.Config, error) {
 	if f.path == "" {
 		return config.FromEnv()
 	}
-	return config.Load(f.path)
+	cfg, err := config.Load(f.path)
+	if err == nil {
+		cfg.Path = f.path
+	}
+	return cfg, err
 }

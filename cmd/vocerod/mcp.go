@@ -23,7 +23,6 @@ func newMCPCommand(file *configFile) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			cfg.Path = file.path
 			log := newLog(cfg.Logging)
 			tools := mcpserver.NewToolbox(tree.New(log), cfg.MCPServers, version(), log)
 			defer closeTools(tools)

@@ -23,7 +23,6 @@ func newServeCommand(file *configFile) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			cfg.Path = file.path
 			ready := func(net.Addr) {}
 			if file.path == "" {
 				key := auth.NewToken()

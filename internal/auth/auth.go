@@ -12,10 +12,10 @@ import (
 	"github.com/vocerod/vocerod/messages"
 )
 
-var (
-	errNoBearer      = messages.Faultf(messages.CodeUnauthorized, "send an API key or a JWT as Authorization: Bearer")
-	errUnknownBearer = messages.Faultf(messages.CodeUnauthorized, "the bearer is not a valid API key or JWT")
-)
+// ErrNoBearer answers a request that needs an API key or JWT and has none.
+var ErrNoBearer = messages.Faultf(messages.CodeUnauthorized, "send an API key or a JWT as Authorization: Bearer")
+
+var errUnknownBearer = messages.Faultf(messages.CodeUnauthorized, "the bearer is not a valid API key or JWT")
 
 // An Authenticator turns bearers into callers. It is safe for concurrent use.
 type Authenticator struct {
@@ -64,7 +64,7 @@ func (a *Authenticator) Withdrawn(caller messages.Caller) bool {
 // fault: unauthorized, or unavailable if the issuer cannot be reached.
 func (a *Authenticator) Authenticate(ctx context.Context, bearer string) (messages.Caller, error) {
 	if bearer == "" {
-		return messages.Caller{}, errNoBearer
+		return messages.Caller{}, ErrNoBearer
 	}
 	if caller, ok := a.keys.Load().callers[ProofOf(bearer)]; ok {
 		return caller, nil

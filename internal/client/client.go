@@ -20,7 +20,7 @@ import (
 )
 
 const (
-	openTimeout  = 30 * time.Second
+	fetchTimeout = 30 * time.Second
 	maxBodyBytes = 16 << 20
 )
 
@@ -53,34 +53,41 @@ type Approval struct {
 // Open creates a conversation for the key's own principal or, with a login
 // body, for the caller whom the key vouches for.
 func Open(ctx context.Context, baseURL string, key messages.Secret, login string) (*Conversation, error) {
-	ctx, cancel := context.WithTimeout(ctx, openTimeout)
-	defer cancel()
-	c := &Conversation{url: strings.TrimRight(baseURL, "/"), Token: key}
-	body, err := c.send(ctx, http.MethodPost, "/api/conversations", login)
-	if err != nil {
+	c := unopened(baseURL, key)
+	if err := c.fetch(ctx, http.MethodPost, "/api/conversations", login, c); err != nil {
 		return nil, err
 	}
-	defer body.Close()
-	if err := json.NewDecoder(io.LimitReader(body, maxBodyBytes)).Decode(c); err != nil || c.ID == "" {
-		return nil, fmt.Errorf("%s does not answer as vocerod does", c.url)
+	if c.ID == "" {
+		return nil, c.notVocerod()
 	}
 	return c, nil
 }
 
 // Get decodes the answer of a route that takes a key.
 func Get(ctx context.Context, baseURL string, key messages.Secret, path string, into any) error {
-	ctx, cancel := context.WithTimeout(ctx, openTimeout)
+	return unopened(baseURL, key).fetch(ctx, http.MethodGet, path, "", into)
+}
+
+func unopened(baseURL string, key messages.Secret) *Conversation {
+	return &Conversation{url: strings.TrimRight(baseURL, "/"), Token: key}
+}
+
+func (c *Conversation) fetch(ctx context.Context, method, path, request string, into any) error {
+	ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
 	defer cancel()
-	c := &Conversation{url: strings.TrimRight(baseURL, "/"), Token: key}
-	body, err := c.send(ctx, http.MethodGet, path, "")
+	body, err := c.send(ctx, method, path, request)
 	if err != nil {
 		return err
 	}
 	defer body.Close()
 	if json.NewDecoder(io.LimitReader(body, maxBodyBytes)).Decode(into) != nil {
-		return fmt.Errorf("%s does not answer as vocerod does", c.url)
+		return c.notVocerod()
 	}
 	return nil
+}
+
+func (c *Conversation) notVocerod() error {
+	return fmt.Errorf("%s does not answer as vocerod does", c.url)
 }
 
 // Ask runs a turn and shows its events as they come. It returns the approval

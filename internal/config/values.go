@@ -3,10 +3,11 @@ package config
 import (
 	"fmt"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
+
+	"golang.org/x/net/http/httpguts"
 
 	"github.com/vocerod/vocerod/messages"
 )
@@ -55,10 +56,8 @@ func (s *source) roles(key string, roles []messages.Role) {
 	}
 }
 
-var headerToken = regexp.MustCompile("^[\\w!#$%&'*+.^`|~-]+$")
-
 func (s *source) headerName(key, name string) {
-	if !headerToken.MatchString(name) {
+	if !httpguts.ValidHeaderFieldName(name) {
 		s.fail(key, "is not a header name")
 	}
 }

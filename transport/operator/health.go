@@ -44,7 +44,7 @@ func (h Health) ready(w http.ResponseWriter, r *http.Request) error {
 	ctx, cancel := context.WithTimeout(r.Context(), pingTimeout)
 	defer cancel()
 	if h.Store.Ping(ctx) != nil {
-		return messages.Faultf(messages.CodeUnavailable, "the store is unavailable")
+		return messages.ErrStore
 	}
 	return alive(w, r)
 }

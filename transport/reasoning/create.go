@@ -56,7 +56,7 @@ func (a *API) identify(w http.ResponseWriter, r *http.Request, requester *messag
 	switch {
 	case err != nil:
 	case len(fields) == 0 && requester == nil:
-		err = web.ErrNoBearer
+		err = auth.ErrNoBearer
 	case len(fields) == 0:
 		return *requester, nil
 	case a.Login == nil:

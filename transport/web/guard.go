@@ -19,9 +19,6 @@ const (
 	CookieName         = "vocero_session"
 )
 
-// ErrNoBearer answers a request that needs an API key or JWT and has none.
-var ErrNoBearer = messages.Faultf(messages.CodeUnauthorized, "send an API key or a JWT as Authorization: Bearer")
-
 var errRate = messages.Faultf(messages.CodeRateLimited, "more than limits.requests_per_minute requests; try again later")
 
 // A Guard decides who a request is from, and whether they are over their rate.
@@ -57,9 +54,6 @@ func Bearer(r *http.Request) string {
 
 // Caller returns who a bearer token is from, if they have a permission.
 func (g *Guard) Caller(r *http.Request, bearer string, need messages.Permission) (messages.Caller, error) {
-	if bearer == "" {
-		return messages.Caller{}, ErrNoBearer
-	}
 	caller, err := g.Auth.Authenticate(r.Context(), bearer)
 	if err != nil {
 		return messages.Caller{}, err
