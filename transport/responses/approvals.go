@@ -51,7 +51,7 @@ func (x *exchange) spendApprovals(ctx context.Context) error {
 		case errors.Is(err, store.ErrNotFound):
 			continue
 		case err != nil:
-			return x.storeFault(err)
+			return x.storeFault(ctx, err)
 		}
 		x.spent = append(x.spent, approval)
 		call.Server, call.Tool = approval.Server, approval.Tool // whatever the input called it
@@ -68,6 +68,6 @@ func (x *exchange) refundApprovals(ctx context.Context) {
 		return
 	}
 	if err := x.Store.Grant(ctx, x.spent...); err != nil {
-		x.Log.Error().Err(err).Msg("store_failed")
+		x.Log.Error().Ctx(ctx).Err(err).Msg("store_failed")
 	}
 }

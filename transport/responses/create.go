@@ -115,7 +115,7 @@ func (x *exchange) readChain(ctx context.Context) ([]store.Link, error) {
 	case errors.Is(err, store.ErrNotFound):
 		return nil, &problem{errNoResponse, param, "previous_response_not_found"}
 	case err != nil:
-		return nil, x.storeFault(err)
+		return nil, x.storeFault(ctx, err)
 	case !whole && x.request.Truncation == "disabled":
 		return nil, invalid(param, "ends a chain of more than %d responses or %d MiB; set truncation to auto", store.MaxChainLinks, store.MaxChainBytes>>20)
 	}
@@ -200,11 +200,11 @@ func (x *exchange) terms() messages.Resume {
 // succeed tells the client nothing that is not yet on disk.
 func (x *exchange) succeed(ctx context.Context) error {
 	if err := x.grantApprovals(ctx, x.out.waiting); err != nil {
-		return x.storeFault(err)
+		return x.storeFault(ctx, err)
 	}
 	status, body := x.out.complete()
 	if err := x.journal.finish(ctx, body, true); err != nil {
-		return x.storeFault(err)
+		return x.storeFault(ctx, err)
 	}
 	x.out.send(status, body)
 	return nil
@@ -213,11 +213,11 @@ func (x *exchange) succeed(ctx context.Context) error {
 // fail keeps a failed response if its client has the id, or if a call may have
 // taken effect.
 func (x *exchange) fail(ctx context.Context, cause error) error {
-	fault := x.fault(cause)
+	fault := messages.AsFault(cause)
 	body := x.out.abandon(fault)
 	if x.request.Stream || x.out.acted {
 		if err := x.journal.finish(ctx, body, false); err != nil {
-			x.Log.Error().Err(err).Msg("store_failed")
+			x.Log.Error().Ctx(ctx).Err(err).Msg("store_failed")
 		}
 	}
 	if x.request.Stream {

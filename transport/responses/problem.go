@@ -32,35 +32,19 @@ func unsupported(param, reason string) error {
 	return refuse("unsupported_parameter", param, "is not supported: %s", reason)
 }
 
-// withProblems answers errors in OpenAI's shape.
-func (a *API) withProblems(h web.Handler) web.Handler {
-	return func(w http.ResponseWriter, r *http.Request) error {
-		err := h(w, r)
-		if err == nil || r.Context().Err() != nil {
-			return nil
-		}
-		fault := a.fault(err)
-		status := web.Status(fault.Code)
-		body := object{"type": errorType(status), "code": fault.Code, "param": nil, "message": fault.Message}
-		if p, ok := errors.AsType[*problem](err); ok {
-			body["code"], body["param"] = p.code, p.param
-		}
-		if status == http.StatusConflict {
-			forbidRetry(w) // it would only conflict again
-		}
-		web.SetErrorHeaders(w, err)
-		web.WriteJSON(w, status, object{"error": body})
-		return nil
-	}
-}
-
-// fault returns what a client may be told of err, and logs what it may not.
-func (a *API) fault(err error) *messages.Fault {
+// writeProblem answers with an error in OpenAI's shape.
+func writeProblem(w http.ResponseWriter, err error) {
 	fault := messages.AsFault(err)
-	if !errors.Is(err, fault) {
-		a.Log.Error().Err(err).Str("route", "/v1/responses").Msg("request_failed")
+	status := web.Status(fault.Code)
+	body := object{"type": errorType(status), "code": fault.Code, "param": nil, "message": fault.Message}
+	if p, ok := errors.AsType[*problem](err); ok {
+		body["code"], body["param"] = p.code, p.param
 	}
-	return fault
+	if status == http.StatusConflict {
+		forbidRetry(w) // it would only conflict again
+	}
+	web.SetErrorHeaders(w, err)
+	web.WriteJSON(w, status, object{"error": body})
 }
 
 // failure is the error of a failed response. Typed clients know only OpenAI's

@@ -37,14 +37,14 @@ type handler func(http.ResponseWriter, *http.Request, messages.Caller) error
 
 // Register adds the routes.
 func (a *API) Register(router *web.Router) {
-	router.Handle("POST /v1/responses", a.withProblems(a.Drain.Admit(a.withCaller(a.create))))
+	router.HandleWith("POST /v1/responses", a.Drain.Admit(a.withCaller(a.create)), writeProblem)
 	for pattern, h := range map[string]handler{
 		"GET /v1/responses/{id}":             a.get,
 		"DELETE /v1/responses/{id}":          a.delete,
 		"GET /v1/responses/{id}/input_items": a.listInput,
 		"GET /v1/models":                     a.listModels,
 	} {
-		router.Handle(pattern, a.withProblems(a.withCaller(h)))
+		router.HandleWith(pattern, a.withCaller(h), writeProblem)
 	}
 }
 

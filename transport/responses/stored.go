@@ -31,12 +31,12 @@ var (
 )
 
 // storeFault returns what a client is told of the store's error, and logs the cause.
-func (a *API) storeFault(err error) error {
+func (a *API) storeFault(ctx context.Context, err error) error {
 	if errors.Is(err, store.ErrNotFound) {
 		return errNoResponse
 	}
 	if !errors.Is(err, context.Canceled) {
-		a.Log.Error().Err(err).Str("route", "/v1/responses").Msg("store_failed")
+		a.Log.Error().Ctx(ctx).Err(err).Msg("store_failed")
 	}
 	return messages.ErrStore
 }
@@ -47,7 +47,7 @@ func (a *API) get(w http.ResponseWriter, r *http.Request, caller messages.Caller
 	}
 	response, err := a.Store.FindResponse(r.Context(), caller.Principal, r.PathValue("id"))
 	if err != nil {
-		return a.storeFault(err)
+		return a.storeFault(r.Context(), err)
 	}
 	body := response.Body
 	age := time.Since(time.Unix(gjson.GetBytes(body, "created_at").Int(), 0))
@@ -62,7 +62,7 @@ func (a *API) get(w http.ResponseWriter, r *http.Request, caller messages.Caller
 func (a *API) delete(w http.ResponseWriter, r *http.Request, caller messages.Caller) error {
 	id := r.PathValue("id")
 	if err := a.Store.DeleteResponse(r.Context(), caller.Principal, id); err != nil {
-		return a.storeFault(err)
+		return a.storeFault(r.Context(), err)
 	}
 	web.WriteJSON(w, http.StatusOK, object{"id": id, "object": "response", "deleted": true})
 	return nil
@@ -76,7 +76,7 @@ func (a *API) listInput(w http.ResponseWriter, r *http.Request, caller messages.
 	}
 	response, err := a.Store.FindResponse(r.Context(), caller.Principal, r.PathValue("id"))
 	if err != nil {
-		return a.storeFault(err)
+		return a.storeFault(r.Context(), err)
 	}
 	items := storedInput(response)
 	if query.Get("order") != "asc" {

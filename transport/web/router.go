@@ -34,7 +34,10 @@ func NewRouter(log zerolog.Logger) *Router {
 }
 
 // Handle adds a route, in the pattern syntax of [http.ServeMux].
-func (r *Router) Handle(pattern string, h Handler) {
+func (r *Router) Handle(pattern string, h Handler) { r.HandleWith(pattern, h, WriteError) }
+
+// HandleWith is [Router.Handle] for a route whose errors have another shape.
+func (r *Router) HandleWith(pattern string, h Handler, writeError func(http.ResponseWriter, error)) {
 	r.mux.HandleFunc(pattern, func(w http.ResponseWriter, req *http.Request) {
 		err := r.contain(h, w, req)
 		if err == nil || req.Context().Err() != nil {
@@ -45,7 +48,7 @@ func (r *Router) Handle(pattern string, h Handler) {
 		} else {
 			r.log.Debug().Ctx(req.Context()).Str("code", string(fault.Code)).Str("route", pattern).Msg("request_refused")
 		}
-		WriteError(w, err)
+		writeError(w, err)
 	})
 
 	method, path, hasMethod := strings.Cut(pattern, " ")
@@ -53,11 +56,11 @@ func (r *Router) Handle(pattern string, h Handler) {
 		return
 	}
 	if r.methods[path] == nil {
-		r.Handle(path, func(w http.ResponseWriter, _ *http.Request) error {
+		r.HandleWith(path, func(w http.ResponseWriter, _ *http.Request) error {
 			allowed := strings.Join(r.methods[path], ", ")
 			w.Header().Set("Allow", allowed)
 			return messages.Faultf(messages.CodeBadMethod, "this route takes %s", allowed)
-		})
+		}, writeError)
 	}
 	r.methods[path] = append(r.methods[path], method)
 }
