@@ -168,7 +168,7 @@ func (c *conversation) delete(from messages.Listener) {
 	}
 	c.node.Closing("deleted")
 	c.runtime.Timelines.Forget(c.node.ID)
-	c.end()
+	c.end(true)
 	from.Tell(messages.Done{})
 	c.drop(messages.ErrNoAccess)
 	c.lastError = "" // that is for its other listeners; nothing went wrong
@@ -176,7 +176,7 @@ func (c *conversation) delete(from messages.Listener) {
 
 func (c *conversation) revoke(fault *messages.Fault) {
 	c.node.Closing("revoked")
-	c.end()
+	c.end(false)
 	ctx, cancel := context.WithTimeout(context.Background(), storeTimeout)
 	defer cancel()
 	if err := c.journal.Revoke(ctx, c.node.ID); err != nil {
@@ -185,9 +185,9 @@ func (c *conversation) revoke(fault *messages.Fault) {
 	c.drop(fault)
 }
 
-func (c *conversation) end() {
+func (c *conversation) end(deleted bool) {
 	c.ended = true
-	c.host.Ended()
+	c.host.Ended(deleted)
 }
 
 func (c *conversation) storeFault(err error) *messages.Fault {

@@ -52,8 +52,9 @@ type Journal interface {
 type Host interface {
 	// Left reports listeners that have left, once no work of theirs remains.
 	Left(listeners int)
-	// Ended reports that the conversation must admit nobody again.
-	Ended()
+	// Ended reports that the conversation must admit nobody again, and whether it
+	// is gone from the store.
+	Ended(deleted bool)
 }
 
 // Spawn starts the actor of a conversation. Send it each request as a [Delivery],

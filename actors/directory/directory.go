@@ -51,6 +51,7 @@ type resident struct {
 	idle   *list.Element // nil while it has visits
 
 	superseded bool // by an actor on another node
+	deleted    bool
 }
 
 // New returns a directory with nothing in memory.
@@ -151,16 +152,18 @@ func (r *resident) Left(listeners int) {
 		r.usedAt, r.idle = time.Now(), d.idle.PushBack(r)
 		if r.superseded {
 			d.evict(r, "superseded")
+		} else if r.deleted {
+			d.evict(r, "deleted")
 		}
 		d.signalQuiet()
 	}
 }
 
 // Ended implements [conversation.Host].
-func (r *resident) Ended() {
+func (r *resident) Ended(deleted bool) {
 	r.dir.mu.Lock()
 	defer r.dir.mu.Unlock()
-	r.proofs = nil
+	r.proofs, r.deleted = nil, deleted
 }
 
 func (d *Directory) storeFault(ctx context.Context, err error) error {

@@ -83,6 +83,7 @@ func TestWatchShowsWhatIsWrongAndWhy(t *testing.T) {
 	harness.Contains(t, "the export", p.do("", "download", "#export").Str, "A private question")
 	p.click("button", "End the conversation")
 	turn.Wait().Is(401)
+	p.click("radio", "Ended")
 	p.sees(".actor", stuck.ID[:8], "deleted")
 }
 

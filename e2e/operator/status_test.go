@@ -158,7 +158,7 @@ func TestDeletingAConversationIsNoError(t *testing.T) {
 	s := harness.Serve(t)
 	c := s.Converse(harness.AppKey)
 	s.Do("DELETE /api/conversations/current", "", "X-Vocero-Conversation: "+c.ID, c.Proof()).Is(204)
-	row := awaitValue(t, s, "actors?kind=conversation", "actors.0.close_reason", "deleted").Get("actors.0")
+	row := awaitValue(t, s, "actors?view=ended&kind=conversation", "actors.0.close_reason", "deleted").Get("actors.0")
 	harness.Equal(t, "its last error", row.Get("last_error").Str, "")
 }
 
