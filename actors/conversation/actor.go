@@ -16,7 +16,10 @@ import (
 
 const storeTimeout = 10 * time.Second
 
-var errSuperseded = messages.Faultf(messages.CodeUnavailable, "another node has taken the conversation over; try again")
+var (
+	errSuperseded = messages.Faultf(messages.CodeUnavailable, "another node has taken the conversation over; try again")
+	errStopping   = messages.Faultf(messages.CodeUnavailable, "the server is shutting down")
+)
 
 // restingStates are those in which it is the caller who is waited for.
 var restingStates = []string{"idle", "listening", "awaiting_approval"}
@@ -78,7 +81,7 @@ func (c *conversation) Receive(ctx actor.Context) {
 	case *actor.Restarting:
 		c.drop(messages.ErrInternal)
 	case *actor.Stopping:
-		c.drop(messages.Faultf(messages.CodeUnavailable, "the server is shutting down"))
+		c.dismiss(errStopping)
 	}
 	c.publish()
 }
@@ -147,11 +150,17 @@ func (c *conversation) step(event rules.Event) {
 	c.observer.after(life.rules)
 }
 
-// drop forgets all that is not in the journal, and says so to the listeners.
+// drop is dismiss after a failure, which status then shows.
 func (c *conversation) drop(fault *messages.Fault) {
+	c.lastError = fault.Code
+	c.dismiss(fault)
+}
+
+// dismiss forgets all that is not in the journal, and says so to the listeners.
+func (c *conversation) dismiss(fault *messages.Fault) {
 	c.cancelWork()
 	c.observer.dropped(fault)
-	c.life, c.lastError = nil, fault.Code
+	c.life = nil
 	for _, listener := range c.listeners {
 		listener.Tell(messages.Dismissed{Fault: fault})
 	}
@@ -170,8 +179,7 @@ func (c *conversation) delete(from messages.Listener) {
 	c.runtime.Timelines.Forget(c.node.ID)
 	c.end(true)
 	from.Tell(messages.Done{})
-	c.drop(messages.ErrNoAccess)
-	c.lastError = "" // that is for its other listeners; nothing went wrong
+	c.dismiss(messages.ErrNoAccess)
 }
 
 func (c *conversation) revoke(fault *messages.Fault) {
