@@ -93,6 +93,7 @@ func serve(ctx context.Context, cfg *config.Config, listener net.Listener, demo 
 		BaseContext:       func(net.Listener) context.Context { return s.log.WithContext(context.Background()) },
 		ErrorLog:          stdlog.New(s.log, "", 0),
 	}
+	web.LimitWaiting(httpServer, cfg.Limits.MaxConnections, s.log)
 	ctx, stop := context.WithCancelCause(ctx)
 	go func() { stop(serveError{httpServer.Serve(listener)}) }()
 	context.AfterFunc(s.belonging, func() { stop(serveError{context.Cause(s.belonging)}) })
@@ -111,7 +112,7 @@ type serveError struct{ error }
 func newServer(ctx context.Context, cfg *config.Config) (s *server, err error) {
 	s = &server{
 		cfg: cfg, log: newLog(cfg.Logging), belonging: context.Background(),
-		guard: web.NewGuard(cfg),
+		guard: web.NewGuard(cfg), drain: web.Drain{Capacity: cfg.Limits.MaxConnections},
 	}
 	if s.flushTraces, err = telemetry.StartTracing(ctx, version(), s.log); err != nil {
 		return nil, err

@@ -149,6 +149,7 @@ func (s *source) checkLimits(l Limits) {
 	s.atLeast("limits.max_tool_result_bytes", l.MaxToolResultBytes, 1)
 	s.atLeast("limits.max_history_tokens", l.MaxHistoryTokens, 1)
 	s.atLeast("limits.max_conversations", l.MaxConversations, 1)
+	s.atLeast("limits.max_connections", l.MaxConnections, 1)
 	s.atLeast("limits.requests_per_minute", l.RequestsPerMinute, 0)
 	s.seconds("limits.turn_timeout_s", l.TurnTimeout)
 	s.seconds("limits.passivate_after_s", l.PassivateAfter)

@@ -151,6 +151,7 @@ type Limits struct {
 	TurnTimeout         Seconds `yaml:"turn_timeout_s"`
 	MaxHistoryTokens    int     `yaml:"max_history_tokens"`
 	MaxConversations    int     `yaml:"max_conversations"`
+	MaxConnections      int     `yaml:"max_connections"`
 	PassivateAfter      Seconds `yaml:"passivate_after_s"`
 	Retention           Seconds `yaml:"retention_s"`
 	RequestsPerMinute   int     `yaml:"requests_per_minute"`

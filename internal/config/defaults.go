@@ -47,6 +47,7 @@ func Default() *Config {
 			TurnTimeout:         120,
 			MaxHistoryTokens:    32_000,
 			MaxConversations:    100_000,
+			MaxConnections:      int(min(openFileLimit()/4, 25_000)), // the rest are for the idle, the upstreams and the store
 			PassivateAfter:      300,
 			Retention:           30 * 24 * 60 * 60,
 			RequestsPerMinute:   600,

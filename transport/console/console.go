@@ -56,6 +56,7 @@ func serveAsset(w http.ResponseWriter, r *http.Request, name string) error {
 	h.Set("Cross-Origin-Opener-Policy", "same-origin")
 	h.Set("Cache-Control", "no-cache") // ask each time, so that an upgrade never mixes versions
 	h.Set("ETag", fmt.Sprintf(`"%x"`, sha256.Sum256(content)))
+	web.AllowWrite(w)
 	http.ServeContent(w, r, name, time.Time{}, bytes.NewReader(content))
 	return nil
 }

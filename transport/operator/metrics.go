@@ -60,6 +60,7 @@ func (a *API) metrics() web.Handler {
 	live.MustRegister(gauges{a.Tree, a.Tools})
 	handler := promhttp.HandlerFor(prometheus.Gatherers{prometheus.DefaultGatherer, live}, promhttp.HandlerOpts{})
 	return func(w http.ResponseWriter, r *http.Request) error {
+		web.AllowWrite(w)
 		handler.ServeHTTP(w, r)
 		return nil
 	}

@@ -87,7 +87,7 @@ func Describe(t reflect.Type) string {
 // WriteJSON answers with a value.
 func WriteJSON(w http.ResponseWriter, status int, value any) {
 	setBodyHeaders(w, "application/json")
-	allowWrite(w)
+	AllowWrite(w)
 	w.WriteHeader(status)
 	_ = json.NewEncoder(w).Encode(value) // the client has gone
 }
@@ -96,7 +96,7 @@ func WriteJSON(w http.ResponseWriter, status int, value any) {
 func WriteRawJSON(w http.ResponseWriter, status int, body []byte) {
 	setBodyHeaders(w, "application/json")
 	w.Header().Set("Content-Length", strconv.Itoa(len(body)))
-	allowWrite(w)
+	AllowWrite(w)
 	w.WriteHeader(status)
 	_, _ = w.Write(body) // the client has gone
 }
@@ -108,6 +108,7 @@ func setBodyHeaders(w http.ResponseWriter, contentType string) {
 	h.Set("X-Content-Type-Options", "nosniff")
 }
 
-func allowWrite(w http.ResponseWriter) {
+// AllowWrite gives the client a while to read what is written next.
+func AllowWrite(w http.ResponseWriter) {
 	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(writeTimeout)) // the write will say
 }

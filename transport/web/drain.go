@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/vocerod/vocerod/messages"
@@ -12,11 +13,17 @@ import (
 // ErrDraining answers new work during a shutdown.
 var ErrDraining = messages.Faultf(messages.CodeUnavailable, "the server is shutting down; try again")
 
+var errAtCapacity = messages.Faultf(messages.CodeUnavailable, "limits.max_connections requests and calls are under way; try again")
+
 // A Drain lets the work under way finish while it refuses more. The listener
 // stays open meanwhile, so that turns can still be interrupted and probes are
-// still answered. The zero value admits work.
+// still answered. The zero value admits any amount of work.
 type Drain struct {
-	mu       sync.RWMutex
+	// Capacity, if set, is how much work may be under way at any time.
+	Capacity int
+
+	underWay atomic.Int64
+	mu       sync.Mutex
 	draining bool
 	work     sync.WaitGroup
 }
@@ -24,28 +31,38 @@ type Drain struct {
 // Admit marks a handler as one that starts work.
 func (d *Drain) Admit(h Handler) Handler {
 	return func(w http.ResponseWriter, r *http.Request) error {
-		if !d.enter() {
+		if err := d.enter(); err != nil {
 			w.Header().Set("Connection", "close")
-			return retryLater{ErrDraining, time.Second}
+			return retryLater{err, time.Second}
 		}
-		defer d.work.Done()
+		defer d.leave()
 		return h(w, r)
 	}
 }
 
-func (d *Drain) enter() bool {
-	d.mu.RLock()
-	defer d.mu.RUnlock()
-	if !d.draining {
-		d.work.Add(1)
+func (d *Drain) enter() error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	switch {
+	case d.draining:
+		return ErrDraining
+	case d.Capacity > 0 && d.underWay.Load() >= int64(d.Capacity):
+		return errAtCapacity
 	}
-	return !d.draining
+	d.underWay.Add(1)
+	d.work.Add(1)
+	return nil
+}
+
+func (d *Drain) leave() {
+	d.underWay.Add(-1)
+	d.work.Done()
 }
 
 // Draining reports whether new work is refused.
 func (d *Drain) Draining() bool {
-	d.mu.RLock()
-	defer d.mu.RUnlock()
+	d.mu.Lock()
+	defer d.mu.Unlock()
 	return d.draining
 }
 

@@ -70,7 +70,7 @@ func (s *Stream) Flush() error {
 func (s *Stream) End() { _ = s.write() } // the client has gone
 
 func (s *Stream) write() error {
-	allowWrite(s.w)
+	AllowWrite(s.w)
 	if s.pending == nil {
 		return nil
 	}
