@@ -8,21 +8,27 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"os/user"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"sync/atomic"
 	"syscall"
 	"testing"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/vocerod/vocerod/e2e/port"
 )
 
 // Password is in every URL, so that a test can look for it where it must not be.
 const Password = "postgres-password"
+
+// NoSync keeps a busy disk from timing commits out. The server's own crash still
+// loses nothing.
+const NoSync = "fsync=off"
 
 // ErrNotInstalled says that this machine has no PostgreSQL server.
 var ErrNotInstalled = errors.New("PostgreSQL is not installed: there is no initdb on PATH or under /usr/lib/postgresql")
@@ -31,6 +37,7 @@ var ErrNotInstalled = errors.New("PostgreSQL is not installed: there is no initd
 type Server struct {
 	bin, dir  string
 	port      int
+	settings  []string
 	owner     *syscall.Credential // nil unless this is root, as whom it will not run
 	databases atomic.Int64
 }
@@ -39,7 +46,7 @@ type Server struct {
 // is skipped, unless VOCERO_TEST_POSTGRES is set.
 func For(t testing.TB) *Server {
 	t.Helper()
-	s, err := New()
+	s, err := New(NoSync)
 	if errors.Is(err, ErrNotInstalled) && os.Getenv("VOCERO_TEST_POSTGRES") == "" {
 		t.Skip(err)
 	}
@@ -50,13 +57,13 @@ func For(t testing.TB) *Server {
 	return s
 }
 
-// New makes and starts a server.
-func New() (s *Server, err error) {
-	s = &Server{}
+// New makes and starts a server, with settings such as [NoSync].
+func New(settings ...string) (s *Server, err error) {
+	s = &Server{settings: append([]string{"listen_addresses=127.0.0.1", "unix_socket_directories=", "max_connections=200"}, settings...)}
 	if s.bin, err = findPrograms(); err != nil {
 		return nil, err
 	}
-	if s.port, err = freePort(); err != nil {
+	if s.port, err = port.Reserve(); err != nil {
 		return nil, err
 	}
 	if s.dir, err = os.MkdirTemp("", "vocerod-postgres"); err != nil {
@@ -93,7 +100,7 @@ func (s *Server) url(database string) string {
 
 // Start starts a server that was stopped, and waits until it answers.
 func (s *Server) Start() error {
-	options := fmt.Sprintf("-c listen_addresses=127.0.0.1 -c port=%d -c unix_socket_directories= -c max_connections=200", s.port)
+	options := fmt.Sprintf("-p %d -c %s", s.port, strings.Join(s.settings, " -c "))
 	return s.run("pg_ctl", "start", "--wait", "--timeout=120", "--log", filepath.Join(s.dir, "log"), "-o", options)
 }
 
@@ -139,13 +146,4 @@ func findPrograms() (dir string, err error) {
 		return "", ErrNotInstalled
 	}
 	return filepath.Dir(debian[len(debian)-1]), nil
-}
-
-func freePort() (int, error) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		return 0, err
-	}
-	defer listener.Close()
-	return listener.Addr().(*net.TCPAddr).Port, nil
 }
