@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -22,8 +23,8 @@ const (
 	// postgresPatience bounds each read and commit, so that requests get a quick
 	// answer while the database is hung.
 	postgresPatience = 4 * time.Second
-	// migrationLock is the advisory lock that nodes starting together queue on.
-	migrationLock = 0x766f6365726f // "vocero"
+	// openPatience bounds a start, with its migrations and those that it waits for.
+	openPatience = 2 * time.Minute
 	// readOnly is the SQLSTATE of a write to a primary that has been demoted.
 	readOnly = "25006"
 )
@@ -40,7 +41,7 @@ func OpenPostgres(ctx context.Context, url, key messages.Secret) (Store, error) 
 	if err != nil {
 		return nil, err
 	}
-	s, err := db.open(ctx, key)
+	s, err := db.open(ctx, key, openPatience)
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("open the store at store.url: %w", err), db.close())
 	}
@@ -85,6 +86,10 @@ func connect(ctx context.Context, url messages.Secret) (*postgres, error) {
 	if cfg.ConnConfig.ConnectTimeout == 0 {
 		cfg.ConnConfig.ConnectTimeout = postgresPatience
 	}
+	// By this name, nodes know each other's sessions.
+	params := cfg.ConnConfig.RuntimeParams
+	params["application_name"] = cmp.Or(params["application_name"], "vocerod")
+	cfg.AfterConnect = commitToDisk
 	pool, err := pgxpool.NewWithConfig(ctx, cfg)
 	if err != nil {
 		return nil, err
@@ -92,19 +97,19 @@ func connect(ctx context.Context, url messages.Secret) (*postgres, error) {
 	return &postgres{pool, stdlib.OpenDBFromPool(pool)}, nil
 }
 
-func (db *postgres) open(ctx context.Context, key messages.Secret) (*sqlStore, error) {
-	// Not one of the pool's, which may have only the one that migrates.
-	locker, err := pgx.ConnectConfig(ctx, db.pool.Config().ConnConfig)
-	if err != nil {
-		return nil, err
-	}
-	defer locker.Close(ctx)
-	err = pgx.BeginFunc(ctx, locker, func(lock pgx.Tx) error {
-		if _, err := lock.Exec(ctx, `SELECT pg_advisory_xact_lock($1)`, migrationLock); err != nil {
-			return err
-		}
-		return migrate(ctx, db.sql, goose.DialectPostgres, "migrations/postgres")
-	})
+// commitToDisk overrides the one setting under which a commit would be reported
+// before it is on disk.
+func commitToDisk(ctx context.Context, conn *pgx.Conn) error {
+	ctx, cancel := context.WithTimeout(ctx, postgresPatience)
+	defer cancel()
+	_, err := conn.Exec(ctx, `SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'`)
+	return err
+}
+
+func (db *postgres) open(ctx context.Context, key messages.Secret, patience time.Duration) (*sqlStore, error) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	err := db.inTurn(ctx, patience, func() error { return migrate(ctx, db.sql, goose.DialectPostgres, "migrations/postgres") })
 	if err != nil {
 		return nil, err
 	}
@@ -112,7 +117,7 @@ func (db *postgres) open(ctx context.Context, key messages.Secret) (*sqlStore, e
 }
 
 // commit sends the statements in one round trip, as one implicit transaction. So
-// a node that freezes halfway holds no lock: the server finishes without it.
+// once they are sent, the server finishes even if this node does not.
 func (db *postgres) commit(statements []*statement) error {
 	if len(statements) == 0 {
 		return nil
@@ -132,6 +137,7 @@ func (db *postgres) commit(statements []*statement) error {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), postgresPatience)
 	defer cancel()
+	defer time.AfterFunc(abandonedAfter, func() { db.endAbandoned(ctx) }).Stop()
 	err := db.pool.SendBatch(ctx, &batch).Close()
 	if failure, ok := errors.AsType[*pgconn.PgError](err); ok && failure.SeverityUnlocalized == "ERROR" && failure.Code != readOnly {
 		return rejection{err}

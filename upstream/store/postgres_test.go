@@ -7,7 +7,11 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/vocerod/vocerod/e2e/await"
 	server "github.com/vocerod/vocerod/e2e/postgres"
 	"github.com/vocerod/vocerod/messages"
 )
@@ -25,6 +29,14 @@ func openAt(t *testing.T, url messages.Secret) Store {
 	must(t, err)
 	t.Cleanup(func() { must(t, s.Close()) })
 	return s
+}
+
+func connectTo(t *testing.T, url messages.Secret) *postgres {
+	t.Helper()
+	db, err := connect(t.Context(), url)
+	must(t, err)
+	t.Cleanup(func() { must(t, db.close()) })
+	return db
 }
 
 func TestPostgres(t *testing.T) {
@@ -53,6 +65,50 @@ func TestPostgres(t *testing.T) {
 		must(t, <-appending(nodes[1], "a", second, said("kept")))
 		_, journal := claim(t, nodes[2], "a")
 		equal(t, journal, said("kept"))
+	})
+
+	t.Run("a node that stops halfway through a commit holds nobody up", func(t *testing.T) {
+		url := newDatabase(t, pg)
+		s := openAt(t, url)
+		owner := begin(t, s, "a")
+		conn, err := connectTo(t, url).pool.Acquire(t.Context())
+		must(t, err)
+		stopped := conn.Hijack().PgConn()
+		defer stopped.Close(t.Context())
+		half := stopped.StartPipeline(t.Context())
+		half.SendQueryParams(`UPDATE conversations SET epoch = 100`, nil, nil, nil, nil)
+		half.SendFlushRequest()
+		must(t, half.Flush())
+		result, err := half.GetResults()
+		must(t, err)
+		must(t, result.(*pgconn.ResultReader).Read().Err)
+
+		await.Until(t, "another node to take over", func() bool { return s.Assign(t.Context(), "a", owner, "another") == nil })
+	})
+
+	t.Run("a node that stops while it migrates holds nobody up for long", func(t *testing.T) {
+		url := newDatabase(t, pg)
+		stopped, waiting := connectTo(t, url), connectTo(t, url)
+		must(t, stopped.inTurn(t.Context(), await.Patience, func() error {
+			await.Until(t, "a start to give up and say why", func() bool {
+				_, err := waiting.open(t.Context(), testKey, time.Second)
+				return strings.Contains(fmt.Sprint(err), "another node")
+			})
+			return nil
+		}))
+		err := stopped.inTurn(t.Context(), time.Second, func() error {
+			openAt(t, url)
+			return nil
+		})
+		equal(t, err != nil, true)
+	})
+
+	t.Run("commits wait for the disk, whatever the default", func(t *testing.T) {
+		for given, want := range map[messages.Secret]string{"off": "on", "remote_apply": "remote_apply"} {
+			db, got := connectTo(t, newDatabase(t, pg)+"&synchronous_commit="+given), ""
+			must(t, db.pool.QueryRow(t.Context(), `SHOW synchronous_commit`).Scan(&got))
+			equal(t, got, want)
+		}
 	})
 
 	t.Run("a SQLite store moves in, once", func(t *testing.T) {
