@@ -81,8 +81,8 @@ func (d *demoCommand) run(ctx context.Context) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	var failure error
-	err = serve(ctx, cfg, listener, d.console(), func(address net.Addr) {
-		if err := d.welcome(ctx, "http://"+address.String(), upstreams); err != nil && ctx.Err() == nil {
+	err = serve(ctx, cfg, listener, d.console(cfg), func(address net.Addr) {
+		if err := d.welcome(ctx, cfg, "http://"+address.String(), upstreams); err != nil && ctx.Err() == nil {
 			failure = err
 			stop()
 		}
@@ -91,13 +91,20 @@ func (d *demoCommand) run(ctx context.Context) error {
 }
 
 // console lets the page open ready to talk as either caller.
-func (d *demoCommand) console() *console.Demo {
-	c := &console.Demo{Key: d.key, Examples: demo.Examples}
+func (d *demoCommand) console(cfg *config.Config) *console.Demo {
+	c := &console.Demo{Examples: demo.Examples}
+	if !spendsMoney(cfg) {
+		c.Key = d.key
+	}
 	for _, caller := range demo.Callers {
 		c.Callers = append(c.Callers, console.Caller{Name: caller.Name, Login: caller.Login()})
 	}
 	return c
 }
+
+// spendsMoney reports whether the demo has a provider's key. Any program on this
+// machine can pass for the page, so the admin key then goes only into the link.
+func spendsMoney(cfg *config.Config) bool { return cfg.Models[config.DefaultModel].APIKey != "" }
 
 // chooseUpstreams puts a real model and speech upstream in cfg where there are
 // any, and describes the choice.
@@ -121,8 +128,12 @@ func (d *demoCommand) chooseUpstreams(cfg *config.Config) (string, error) {
 }
 
 // welcome logs the callers in, so that a single curl can ask a question.
-func (d *demoCommand) welcome(ctx context.Context, url, upstreams string) error {
-	text := fmt.Sprintf("\nThe vocerod demo is at %s\nOpen it in a browser to talk and to watch.\n\n%s\n  Admin key: %s\n", url, upstreams, d.key.Reveal())
+func (d *demoCommand) welcome(ctx context.Context, cfg *config.Config, url, upstreams string) error {
+	link := url
+	if spendsMoney(cfg) {
+		link += "/#key=" + d.key.Reveal()
+	}
+	text := fmt.Sprintf("\nThe vocerod demo is at %s\nOpen it in a browser to talk and to watch.\n\n%s\n  Admin key: %s\n", link, upstreams, d.key.Reveal())
 	for _, caller := range demo.Callers {
 		c, err := client.Open(ctx, url, d.key, caller.Login())
 		if err != nil {

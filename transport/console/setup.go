@@ -17,7 +17,7 @@ type Setup struct {
 
 // A Demo lets the page skip signing in.
 type Demo struct {
-	Key      messages.Secret `json:"-"`
+	Key      messages.Secret `json:"-"` // empty if the page must have it from its link
 	Callers  []Caller        `json:"callers"`
 	Examples []string        `json:"examples"`
 }

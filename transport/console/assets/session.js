@@ -20,8 +20,9 @@ export async function signIn() {
   /** @type {Setup} */
   const setup = await (await request("POST api/console")).json();
   /** @param {string} key */
-  const open = async (key) => ({ ...setup, key, demo: Boolean(setup.key), mayWatch: key !== "" && (await mayWatch(key)) });
+  const open = async (key) => ({ ...setup, key, demo: Boolean(setup.callers), mayWatch: key !== "" && (await mayWatch(key)) });
 
+  if (setup.callers) keepKeyOfLink();
   const known = setup.key ?? sessionStorage.getItem("key");
   try {
     if (known !== null) return await open(known);
@@ -31,6 +32,13 @@ export async function signIn() {
     tell(byId("sign-in-problem"), "The server no longer accepts this tab’s key.");
   }
   return askForKey(open, setup.publicLogin);
+}
+
+/** The demo's link may end in its key, which should not stay in the address bar. */
+function keepKeyOfLink() {
+  if (!location.hash.startsWith("#key=")) return;
+  sessionStorage.setItem("key", location.hash.slice("#key=".length));
+  history.replaceState(null, "", location.pathname);
 }
 
 export function signOut() {
