@@ -17,18 +17,27 @@ type Secrets []string
 // Anything shorter protects nothing, and would be struck from innocent words.
 const shortestSecret = 5
 
-var secretName = regexp.MustCompile(`(?i)(authorization|key|token|secret|password|credential|cookie)s?$`)
+var (
+	secretName = regexp.MustCompile(`(?i)(authorization|key|token|secret|pass(word|wd|phrase)|credential|cookie|[_-](pass|pwd|pat)|-auth)s?$`)
+	// The user is part of the secret, because a password alone may be a common word.
+	loginInURL = regexp.MustCompile(`://([^/:@\s]*:[^/\s]+)@`)
+)
 
 // With adds the value of a header or environment variable, if its name says
-// that it is a credential.
+// that it is a credential, or else the login of any URL in it.
 func (s Secrets) With(name, value string) Secrets {
 	if _, credential, ok := strings.Cut(value, " "); ok && strings.EqualFold(name, "Authorization") {
 		value = credential
 	}
-	if len(value) < shortestSecret || !secretName.MatchString(name) {
-		return s
+	if len(value) >= shortestSecret && secretName.MatchString(name) {
+		return append(s, value)
 	}
-	return append(s, value)
+	for _, login := range loginInURL.FindAllStringSubmatch(value, -1) {
+		if len(login[1]) >= shortestSecret {
+			s = append(s, login[1])
+		}
+	}
+	return s
 }
 
 // Strike replaces each secret in text with a placeholder.
