@@ -9,6 +9,7 @@ import (
 	"github.com/vocerod/vocerod/actors/mcpserver"
 	"github.com/vocerod/vocerod/actors/tree"
 	"github.com/vocerod/vocerod/internal/config"
+	"github.com/vocerod/vocerod/internal/gate"
 	"github.com/vocerod/vocerod/transport/frontdoor"
 )
 
@@ -36,6 +37,11 @@ func newMCPCommand(file *configFile) *cobra.Command {
 // openDoor returns the front door to tools, and keeps both in step with the
 // config file until ctx ends. Each new config goes to reconfigure too.
 func openDoor(ctx context.Context, cfg *config.Config, tools *mcpserver.Toolbox, log zerolog.Logger, reconfigure func(*config.Config)) *frontdoor.Door {
+	for name, server := range cfg.MCPServers {
+		if !gate.OpenToUsers(server) {
+			log.Info().Str("server", name).Msg("callers with the role user cannot reach this server; access.roles would let them")
+		}
+	}
 	r := newReloader(cfg, log)
 	door := frontdoor.New(tools, cfg, r.reload, version(), log)
 	r.watch(ctx, func(next *config.Config) {

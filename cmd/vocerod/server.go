@@ -20,7 +20,6 @@ import (
 	"github.com/vocerod/vocerod/actors/tree"
 	"github.com/vocerod/vocerod/internal/auth"
 	"github.com/vocerod/vocerod/internal/config"
-	"github.com/vocerod/vocerod/internal/gate"
 	"github.com/vocerod/vocerod/internal/telemetry"
 	"github.com/vocerod/vocerod/messages"
 	"github.com/vocerod/vocerod/transport/console"
@@ -70,11 +69,6 @@ func serve(ctx context.Context, cfg *config.Config, listener net.Listener, demo 
 	s, err := newServer(ctx, cfg)
 	if err != nil {
 		return err
-	}
-	for name, mcpServer := range cfg.MCPServers {
-		if !gate.OpenToUsers(mcpServer) {
-			s.log.Info().Str("server", name).Msg("callers with the role user cannot reach this server; access.roles would let them")
-		}
 	}
 
 	s.demo = demo
