@@ -9,7 +9,6 @@ import (
 	"github.com/vocerod/vocerod/internal/config"
 	"github.com/vocerod/vocerod/internal/gate"
 	"github.com/vocerod/vocerod/messages"
-	"github.com/vocerod/vocerod/upstream/model"
 )
 
 const prompt = "SECRETPROMPT"
@@ -102,6 +101,7 @@ func (w *world) perform(effect rules.Effect) {
 		w.askModel(e)
 	case rules.CallTool:
 		w.checkSend(e)
+		w.program.checkSend(e)
 		w.callTool(e)
 	}
 }
@@ -156,7 +156,7 @@ func (w *world) askModel(e rules.AskModel) {
 				reply.Calls = append(reply.Calls, call)
 			}
 		}
-		w.step(rules.ModelReplied{Stamp: e.Stamp, Reply: model.Reply{Message: reply}})
+		w.step(rules.ModelReplied{Stamp: e.Stamp, Reply: w.program.vary(reply)})
 		return true
 	})
 }

@@ -1,5 +1,5 @@
-// Package sim drives the real conversation and voice rules through seeded random
-// orders of events, and checks vocerod's promises after every step.
+// Package sim drives the real rules of text, voice and Responses turns through
+// seeded random orders of events, and checks vocerod's promises after every step.
 package sim
 
 import (
@@ -57,6 +57,7 @@ func TestPromisesHoldInEveryOrder(t *testing.T) {
 var situations = []string{
 	"answered", "late text", "late result", "late result of a must-finish call", "approved", "crash during a write",
 	"voice answered", "voice call", "marker", "stale audio", "refused as busy", "call replayed",
+	"response answered", "response approved", "response delegated", "response hung up", "response cut short",
 }
 
 // A world is one conversation and all that surrounds it.
@@ -67,10 +68,11 @@ type world struct {
 	reached    map[string]bool
 	serial     int
 
-	actor actor
-	disk  disk
-	text  textCallers
-	voice *voiceCall // nil without a call
+	actor   actor
+	disk    disk
+	text    textCallers
+	voice   *voiceCall // nil without a call
+	program *program   // nil until the Responses API has its turn
 	oracle
 }
 
@@ -98,14 +100,23 @@ func run(seed int, trace bool) (w *world, broken string) {
 	}()
 	w.restart()
 	speaks := w.chance(60)
-	for range 4 {
+	w.play(4, func() []move { return w.disturbances(speaks) })
+	w.askAndExpectAnswer()
+
+	w.startProgram()
+	w.play(2, w.programMoves)
+	w.respondAndExpectAnswer()
+	return w, ""
+}
+
+// play lets the work be disturbed for a while and then settle, several times over.
+func (w *world) play(rounds int, disturbances func() []move) {
+	for range rounds {
 		for range 10 + w.IntN(60) {
-			w.pick(append(w.progress(), w.disturbances(speaks)...))
+			w.pick(append(w.progress(), disturbances()...))
 		}
 		w.settle()
 	}
-	w.askAndExpectAnswer()
-	return w, ""
 }
 
 // progress is the work under way, any of which could be the next to move.
