@@ -90,13 +90,6 @@ func (n *Node) Publish(status Status) {
 	}
 }
 
-// Status returns what was last published.
-func (n *Node) Status() Status {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	return n.status
-}
-
 // Go runs slow work outside the mailbox and sends the actor what it returns,
 // unless that is nil. A panic in the work restarts the actor, as one of its own
 // would.
