@@ -13,7 +13,14 @@ import (
 )
 
 func newStoreCommand(file *configFile) *cobra.Command {
-	cmd := &cobra.Command{Use: "store", Short: "Back up the SQLite store, or move it into PostgreSQL"}
+	cmd := &cobra.Command{
+		Use:   "store",
+		Short: "Back up the SQLite store, or move it into PostgreSQL",
+		// By itself cobra would print the help and succeed, and so would a misspelt backup.
+		RunE: func(*cobra.Command, []string) error {
+			return errors.New("want `store backup DIRECTORY` or `store move`")
+		},
+	}
 	cmd.AddCommand(&cobra.Command{
 		Use:   "backup DIRECTORY",
 		Short: "Copy the store in data_dir to a new directory, while the server runs",

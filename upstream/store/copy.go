@@ -28,6 +28,9 @@ func Backup(ctx context.Context, dir, to string) error {
 	if _, err := os.Lstat(to); err == nil {
 		return fmt.Errorf("%s exists; name a new directory", to)
 	}
+	if err := os.MkdirAll(filepath.Dir(to), 0o700); err != nil {
+		return err
+	}
 	// Half a backup must not pass for one, even after a crash.
 	draft, err := os.MkdirTemp(filepath.Dir(to), filepath.Base(to)+".partial-")
 	if err != nil {
