@@ -44,6 +44,9 @@ func (s *shelver) shelve(definitions []json.RawMessage, cutOff bool) *listing {
 		for _, reason := range shelf.Skipped[:min(len(shelf.Skipped), mostLogged)] {
 			s.log.Warn().Str("reason", cause(reason)).Msg("tool_skipped")
 		}
+		if shelf.Unmatched != nil {
+			s.log.Info().Strs("entries", shelf.Unmatched).Msg("policy_matches_no_tool")
+		}
 		for _, tool := range shelf.Tools {
 			if tool.Drifted {
 				event := s.log.Warn

@@ -156,6 +156,9 @@ func describeReach(reach mcpserver.Reach, server config.Server) finding {
 		for _, skipped := range shelf.Skipped {
 			f.note += "; left out " + skipped.Error()
 		}
+		for _, entry := range shelf.Unmatched {
+			f.note += "; " + entry + " matches no tool"
+		}
 		for _, tool := range shelf.Tools {
 			if tool.Drifted {
 				f.note += "; " + tool.Name + " does not match its pin"

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -23,6 +24,8 @@ type Shelf struct {
 	Tools  []*Tool // in the server's order, without those denied
 	// Skipped says why each unusable tool was left out.
 	Skipped []error
+	// Unmatched names each pattern and pin of the policy that is for no listed tool.
+	Unmatched []string
 
 	byName map[string]*Tool
 }
@@ -47,7 +50,7 @@ type Tool struct {
 // NewShelf applies a server's policy to the tool definitions that it listed.
 func NewShelf(server string, policy config.Server, definitions []json.RawMessage) *Shelf {
 	shelf := &Shelf{Server: server, byName: make(map[string]*Tool, len(definitions))}
-	lists := policy.Tools
+	lists, listed := policy.Tools, make([]string, 0, len(definitions))
 	for _, definition := range definitions {
 		tool, err := parseTool(server, definition)
 		if err == nil && shelf.byName[tool.Name] != nil {
@@ -57,6 +60,7 @@ func NewShelf(server string, policy config.Server, definitions []json.RawMessage
 			shelf.Skipped = append(shelf.Skipped, err)
 			continue
 		}
+		listed = append(listed, tool.Name)
 		if (lists.Allow != nil && !matches(lists.Allow, tool.Name)) || matches(lists.Deny, tool.Name) {
 			continue
 		}
@@ -69,7 +73,23 @@ func NewShelf(server string, policy config.Server, definitions []json.RawMessage
 		shelf.Tools = append(shelf.Tools, tool)
 		shelf.byName[tool.Name] = tool
 	}
+	shelf.Unmatched = unmatched(policy, listed)
 	return shelf
+}
+
+func unmatched(policy config.Server, tools []string) (entries []string) {
+	lists := policy.Tools
+	for _, glob := range slices.Concat(lists.Allow, lists.Deny, lists.Approval, lists.Finish) {
+		if !slices.ContainsFunc(tools, func(name string) bool { return match.Match(name, glob) }) {
+			entries = append(entries, fmt.Sprintf("the pattern %q", glob))
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(policy.Projection.Pins)) {
+		if !slices.Contains(tools, name) {
+			entries = append(entries, fmt.Sprintf("the pin %q", name))
+		}
+	}
+	return entries
 }
 
 // Tool returns the tool that the server calls name, or nil.
