@@ -40,6 +40,11 @@ var permissions = map[Role]Permission{
 	RoleAdmin:          MayConverse | MayReadStatus | MayOperate | MayAdminister | MayVouch,
 }
 
+// RolesThat returns the roles that grant p.
+func RolesThat(p Permission) []Role {
+	return slices.DeleteFunc(slices.Clone(Roles), func(r Role) bool { return permissions[r]&p == 0 })
+}
+
 // A Source is how a principal proved who it is.
 type Source string
 

@@ -30,6 +30,10 @@ func newServeCommand(file *configFile) *cobra.Command {
 				cfg.Auth.APIKeys = []config.APIKey{{Key: key, Identity: admin}}
 				ready = func(net.Addr) { fmt.Fprintln(cmd.OutOrStdout(), "Admin key for this run:", key.Reveal()) }
 			}
+			if file.path == "" && len(cfg.Models) == 0 {
+				log := newLog(cfg.Logging)
+				log.Warn().Str("remedy", "pass --config, or set OPENAI_API_KEY or OPENAI_BASE_URL").Msg("no_model")
+			}
 			listener, err := net.Listen("tcp", cfg.Listen)
 			if err != nil {
 				return fmt.Errorf("%w; set listen in the config", err)

@@ -102,17 +102,20 @@ func (r *reference) resolve(param string, caller messages.Caller, servers map[st
 	case "vocero", liteLLM, liteLLM + "/mcp":
 		return nil
 	}
-	known := false
+	var refusal string
 	for _, name := range slices.Sorted(maps.Keys(servers)) {
 		if address == "vocero/"+name || address == liteLLM+"/mcp/"+name || address == strings.TrimSuffix(servers[name].Endpoint, "/") {
-			if known = true; gate.Reaches(caller, *servers[name]) {
+			if gate.Reaches(caller, *servers[name]) {
 				r.server = name
 				return nil
 			}
+			if refusal = "that this caller may not use"; servers[name].Credential == config.CallerCredential {
+				refusal = "with credential: caller, which needs a login, and so a conversation"
+			}
 		}
 	}
-	if known {
-		return &problem{messages.Faultf(messages.CodeForbidden, "%s names a server that this caller may not use", param), param, string(messages.CodeForbidden)}
+	if refusal != "" {
+		return &problem{messages.Faultf(messages.CodeForbidden, "%s names a server %s", param, refusal), param, string(messages.CodeForbidden)}
 	}
 	return invalid(param, `names no configured server; use "vocero" for all of them or "vocero/<name>" for one`)
 }

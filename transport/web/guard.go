@@ -59,7 +59,7 @@ func (g *Guard) Caller(r *http.Request, bearer string, need messages.Permission)
 		return messages.Caller{}, err
 	}
 	if !caller.May(need) {
-		return messages.Caller{}, messages.Faultf(messages.CodeForbidden, "the roles %v may not do this", caller.Roles)
+		return messages.Caller{}, messages.Faultf(messages.CodeForbidden, "the roles %v may not do this; it takes one of %v", caller.Roles, messages.RolesThat(need))
 	}
 	return caller, g.Limit(caller)
 }

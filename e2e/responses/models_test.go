@@ -1,0 +1,17 @@
+package responses
+
+import (
+	"net/http"
+	"testing"
+
+	"github.com/vocerod/vocerod/e2e/fake"
+	"github.com/vocerod/vocerod/e2e/harness"
+)
+
+func TestARefusalSaysWhatItWouldTake(t *testing.T) {
+	t.Parallel()
+	s := harness.Serve(t, fake.NewModel(t).Config(), fake.NewTools(t).Config("reports", "credential: caller"))
+	const body = `{"input":"Hello","tools":[{"type":"mcp","server_url":"vocero/reports"}]}`
+	s.Do("POST /v1/responses", body, harness.Bearer(harness.ViewerKey)).Fails(http.StatusForbidden, "forbidden", "[user service-account developer admin]")
+	s.Do("POST /v1/responses", body, harness.Bearer(harness.AdminKey)).Fails(http.StatusForbidden, "forbidden", "credential: caller", "login")
+}
