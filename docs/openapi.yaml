@@ -208,6 +208,16 @@ paths:
         "200": {description: The models.}
         default: {$ref: "#/components/responses/OpenAIError"}
 
+  /v1/models/{name}:
+    parameters: [{name: name, in: path, required: true, schema: {type: string}}]
+    get:
+      operationId: readModel
+      summary: Tell whether model takes a name
+      security: [{key: []}]
+      responses:
+        "200": {description: The model.}
+        default: {$ref: "#/components/responses/OpenAIError"}
+
   /api/config:
     get:
       operationId: browserConfig

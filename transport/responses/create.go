@@ -77,8 +77,7 @@ func (x *exchange) read(r *http.Request) error {
 	}
 	x.request.Model = cmp.Or(x.request.Model, config.DefaultModel)
 	if x.model = x.Models[x.request.Model]; x.model == nil {
-		fault := messages.Faultf(messages.CodeNotFound, "the model %.100q is not configured; GET /v1/models lists those that are", x.request.Model)
-		return &problem{fault, "model", "model_not_found"}
+		return noSuchModel(x.request.Model)
 	}
 	if option, reason := x.model.Unsupported(x.request.options(), len(x.request.Tools) > 0); option != "" {
 		return unsupported(option, reason)

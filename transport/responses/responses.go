@@ -4,9 +4,7 @@ package responses
 
 import (
 	"cmp"
-	"maps"
 	"net/http"
-	"slices"
 	"strings"
 	"time"
 
@@ -43,6 +41,7 @@ func (a *API) Register(router *web.Router) {
 		"DELETE /v1/responses/{id}":          a.delete,
 		"GET /v1/responses/{id}/input_items": a.listInput,
 		"GET /v1/models":                     a.listModels,
+		"GET /v1/models/{name...}":           a.getModel,
 	} {
 		router.HandleWith(pattern, a.withCaller(h), writeProblem)
 	}
@@ -58,13 +57,4 @@ func (a *API) withCaller(h handler) web.Handler {
 		}
 		return h(w, r, caller)
 	}
-}
-
-func (a *API) listModels(w http.ResponseWriter, _ *http.Request, _ messages.Caller) error {
-	list := []object{}
-	for _, name := range slices.Sorted(maps.Keys(a.Models)) {
-		list = append(list, object{"id": name, "object": "model", "created": 0, "owned_by": "vocerod"})
-	}
-	web.WriteJSON(w, http.StatusOK, object{"object": "list", "data": list})
-	return nil
 }
