@@ -33,6 +33,7 @@ type observer struct {
 	voice *watchedCall // nil without a call
 
 	savingSince time.Time // zero unless a save is under way
+	inMemory    bool      // is the journal of a response, which counts its own commits
 
 	// The step of the rules that is in progress.
 	now       time.Time
@@ -64,7 +65,9 @@ func (o *observer) before(now time.Time, event rules.Event) {
 		}
 		o.endStep(key, telemetry.Outcome(e.Outcome.Status))
 	case rules.Saved:
-		telemetry.CountCommit(now.Sub(o.savingSince))
+		if !o.inMemory {
+			telemetry.CountCommit(now.Sub(o.savingSince))
+		}
 		o.savingSince = time.Time{}
 		o.endStep(stepKey{kind: telemetry.Save}, telemetry.OK)
 	case rules.Requested:
@@ -155,7 +158,7 @@ func (o *observer) scopeOpened(stamp rules.Stamp) {
 	case messages.Ask:
 		start.Turn = r.Turn
 	case messages.Resume:
-		start.Surface = telemetry.Responses
+		start.Surface, o.inMemory = telemetry.Responses, true
 	}
 	t := o.turn(rules.Stamp{})
 	if t != nil && t.listener != e.From {

@@ -28,7 +28,7 @@ var (
 
 	restarts    = counter("actor_restarts_total", "Actors restarted after a panic.", "kind")
 	reconnects  = counter("speech_reconnects_total", "Speech sessions opened in place of one that was lost.").WithLabelValues()
-	storeCommit = histogram("store_commit_seconds", "Time from a conversation's write until it was on disk.", quick).WithLabelValues()
+	storeCommit = histogram("store_commit_seconds", "Time from the write of a conversation or a response until it was on disk.", quick).WithLabelValues()
 )
 
 var (

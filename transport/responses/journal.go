@@ -4,8 +4,10 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/vocerod/vocerod/actors/conversation/rules"
+	"github.com/vocerod/vocerod/internal/telemetry"
 	"github.com/vocerod/vocerod/messages"
 	"github.com/vocerod/vocerod/upstream/store"
 )
@@ -71,7 +73,13 @@ func (*journal) Delete(context.Context, ...string) error { return nil }
 func (j *journal) put(done func(error)) {
 	history := slices.Concat(j.thread.history[:j.thread.preamble()], rules.History(j.records))
 	j.response.Link = j.thread.link(history, j.told)
-	j.store.PutResponse(j.owner, j.response, done)
+	began := time.Now()
+	j.store.PutResponse(j.owner, j.response, func(err error) {
+		if err == nil {
+			telemetry.CountCommit(time.Since(began))
+		}
+		done(err)
+	})
 }
 
 // finish stores the response with its last body, and waits until it is on disk.
