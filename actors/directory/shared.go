@@ -58,6 +58,9 @@ func (d *Directory) route(ctx context.Context, id string, opens func([]messages.
 	defer cancel()
 	for draw, pause := 0, time.Millisecond; ; pause = min(2*pause, 200*time.Millisecond) {
 		stored, err := d.store.Find(ctx, id)
+		if ctx.Err() != nil { // the time went on the members; the store gives up sooner
+			return nil, ErrUnreachable
+		}
 		if err != nil {
 			return nil, d.storeFault(ctx, err)
 		}
@@ -78,7 +81,6 @@ func (d *Directory) route(ctx context.Context, id string, opens func([]messages.
 		select {
 		case <-time.After(pause):
 		case <-ctx.Done():
-			return nil, ErrUnreachable
 		}
 	}
 }
