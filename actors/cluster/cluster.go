@@ -48,6 +48,7 @@ type Cluster struct {
 
 	system   *actor.ActorSystem
 	proto    *proto.Cluster
+	network  *network
 	registry *registry
 	mesh     *mesh
 	meshPID  *actor.PID
@@ -61,7 +62,7 @@ type Cluster struct {
 // Join makes this process a member, and shares dir with the others. Those with
 // the same secret key, which is to say the same store, are one cluster.
 func Join(ctx context.Context, cfg config.Cluster, key messages.Secret, dir *directory.Directory, answerer Answerer, log zerolog.Logger) (*Cluster, error) {
-	network, err := newNetwork(cfg)
+	network, err := newNetwork(cfg, key)
 	if err != nil {
 		return nil, err
 	}
@@ -69,7 +70,7 @@ func Join(ctx context.Context, cfg config.Cluster, key messages.Secret, dir *dir
 	if err != nil {
 		return nil, err
 	}
-	c := &Cluster{directory: dir, answerer: answerer, log: log, registry: registry}
+	c := &Cluster{directory: dir, answerer: answerer, log: log, network: network, registry: registry}
 	c.belonging, c.end = context.WithCancelCause(context.Background())
 	c.members.Store(new([]string))
 	c.mesh = newMesh(c.post, c.accept, log)
@@ -80,16 +81,16 @@ func Join(ctx context.Context, cfg config.Cluster, key messages.Secret, dir *dir
 	if c.meshPID, err = c.system.Root.SpawnNamed(actor.PropsFromFunc(c.receive), meshName); err != nil {
 		return nil, err
 	}
-	c.system.EventStream.Subscribe(c.notice)
+	c.system.EventStream.Subscribe(c.notice) // ahead of Proto.Actor's own subscribers
 
 	settings := proto.Configure(registry.name, registry.provider, disthash.New(), network.remote,
 		proto.WithKinds(proto.NewKind(kind, actor.PropsFromFunc(c.activation))))
 	settings.GossipInterval = 1 << 62 // members come from etcd, and nothing else is gossiped
 	c.proto = proto.New(c.system, settings)
-	if err := c.start(); err != nil {
+	if err := c.start(ctx); err != nil {
 		return nil, err
 	}
-	if err := registry.confirm(ctx, c.system.ID); err != nil {
+	if err := registry.confirm(ctx, c.proto); err != nil {
 		return nil, err
 	}
 	c.inTouch.Store(true)
@@ -101,13 +102,23 @@ func Join(ctx context.Context, cfg config.Cluster, key messages.Secret, dir *dir
 }
 
 // start returns a second after it has registered, by when the others know of it.
-func (c *Cluster) start() (err error) {
-	defer func() {
-		if cause := recover(); cause != nil { // which is how Proto.Actor reports a port in use
-			err = fmt.Errorf("join the cluster: %v; check cluster.listen and cluster.etcd", cause)
-		}
+func (c *Cluster) start(ctx context.Context) error {
+	ctx, done := context.WithTimeoutCause(ctx, joinTimeout, errors.New("etcd has not registered this node in time"))
+	defer done()
+	failed := make(chan any, 1)
+	go func() { // it takes no context, and reports a port in use with a panic
+		defer func() { failed <- recover() }()
+		c.proto.StartMember()
 	}()
-	c.proto.StartMember()
+	var cause any
+	select {
+	case cause = <-failed:
+	case <-ctx.Done():
+		cause = context.Cause(ctx)
+	}
+	if cause != nil {
+		return fmt.Errorf("join the cluster: %v; check cluster.listen and cluster.etcd", cause)
+	}
 	return nil
 }
 
@@ -121,7 +132,11 @@ func (c *Cluster) every(period time.Duration, do func()) {
 	}
 }
 
-type beat struct{}
+// Besides envelopes, the mesh's mailbox gets these.
+type (
+	beat struct{}
+	gone struct{ peer string }
+)
 
 func (c *Cluster) receive(ctx actor.Context) {
 	switch msg := ctx.Message().(type) {
@@ -129,8 +144,8 @@ func (c *Cluster) receive(ctx actor.Context) {
 		c.mesh.deliver(ctx.Sender().GetAddress(), msg.Value)
 	case beat:
 		c.mesh.beat()
-	case *remote.EndpointTerminatedEvent:
-		c.mesh.disconnect(msg.Address)
+	case gone:
+		c.mesh.disconnect(msg.peer)
 	}
 }
 
@@ -140,8 +155,14 @@ func (c *Cluster) post(peer string, envelope []byte) {
 
 func (c *Cluster) notice(event any) {
 	switch e := event.(type) {
-	case *remote.EndpointTerminatedEvent: // also for a member that has left
-		c.system.Root.Send(c.meshPID, e)
+	case *remote.EndpointTerminatedEvent:
+		// This can come seconds late, and names only an address. If a node has restarted
+		// there, Proto.Actor would close the new connection, and report that in turn.
+		if c.network.connected(e.Address) {
+			e.Address = ""
+		} else {
+			c.system.Root.Send(c.meshPID, gone{e.Address})
+		}
 	case *proto.ClusterTopology:
 		var members []string
 		for _, m := range e.Members {
@@ -150,13 +171,19 @@ func (c *Cluster) notice(event any) {
 		slices.Sort(members)
 		members = slices.Compact(members) // a quick restart overlaps its predecessor
 		c.members.Store(&members)
+		c.registry.known.Store(proto.NewMemberSet(e.Members))
+		for _, m := range e.Left {
+			if !c.Has(m.Address()) {
+				c.system.Root.Send(c.meshPID, gone{m.Address()})
+			}
+		}
 		c.log.Info().Strs("members", members).Msg("members_changed")
 	}
 }
 
-// checkIn asks etcd whether this member is still the one that registered.
+// checkIn asks etcd whether this is still a member, and who the others are.
 func (c *Cluster) checkIn() {
-	err := c.registry.check(c.belonging)
+	_, err := c.registry.check(c.belonging, c.proto)
 	if errors.Is(err, ErrEvicted) {
 		c.end(err)
 	}

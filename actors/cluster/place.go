@@ -33,7 +33,6 @@ func (c *Cluster) Place(ctx context.Context, t directory.Ticket, draw int) error
 		defer placed.lost()
 		pid := c.proto.Get(fmt.Sprint(draw, "-", t.ID), kind)
 		if pid == nil || ctx.Err() != nil {
-			c.dismiss(pid)
 			return
 		}
 		var v verdict
@@ -48,16 +47,14 @@ func (c *Cluster) Place(ctx context.Context, t directory.Ticket, draw int) error
 	return v.err()
 }
 
-func (c *Cluster) dismiss(pid *actor.PID) {
-	if pid != nil {
-		c.system.Root.Poison(pid)
-	}
-}
-
 // activation is a conversation's virtual actor. It has its member adopt the
 // conversation, and ends. Proto.Actor stops an activation whenever a change of
 // members moves its identity, so nothing that must last may depend on one.
 func (c *Cluster) activation(ctx actor.Context) {
+	if _, started := ctx.Message().(*actor.Started); started {
+		self := ctx.Self() // whoever looked it up may give up, or die
+		time.AfterFunc(placeTimeout, func() { c.system.Root.Poison(self) })
+	}
 	var t directory.Ticket
 	if !unpack(ctx.Message(), &t) {
 		return

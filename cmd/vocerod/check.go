@@ -108,7 +108,7 @@ func probeAll(ctx context.Context, cfg *config.Config) []finding {
 		probe("auth.jwt", "the issuer answers", auth.New(cfg.Auth).CheckIssuer)
 	}
 	if cfg.Cluster != nil {
-		probe("cluster", "etcd answers", func(ctx context.Context) error { return cluster.Check(ctx, *cfg.Cluster) })
+		probe("cluster", "etcd answers", func(ctx context.Context) error { return cluster.Check(ctx, *cfg.Cluster, cfg.SecretKey) })
 	}
 	servers := probeServers(ctx, cfg)
 	wg.Wait()
