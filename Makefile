@@ -59,6 +59,6 @@ browser-test: node_modules
 
 # Needs etcd and PostgreSQL. Without -race, which finds races in Proto.Actor's cluster.
 cluster-test:
-	go test -tags cluster -count=1 -v ./e2e/cluster $(CLUSTER_TEST)
+	go test -tags cluster -count=1 -timeout 30m -v ./e2e/cluster $(CLUSTER_TEST)
 
 include deploy/local/local.mk

@@ -4,6 +4,7 @@ package cluster
 
 import (
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -20,9 +21,10 @@ import (
 // it runs over mutual TLS.
 func TestAnyNodeServes(t *testing.T) {
 	f := newFleet(t, 3, newAuthority(t).config(), "mcp_servers: {desk: {tools: {approval_list: [pay]}}}")
+	f.etcd.liftLeases()
 	f.tools.Add(fake.Tool{Name: "pay"})
 	admin := harness.Bearer(harness.AdminKey)
-	for name, test := range map[string]func(c *harness.Conversation, host, a, b *harness.Server){
+	tests := map[string]func(c *harness.Conversation, host, a, b *harness.Server){
 		"a turn, with the caller's token": func(c *harness.Conversation, _, a, _ *harness.Server) {
 			c.Via(a).Say("A table").Answers(booked("A table"))
 			calls := f.tools.Calls()
@@ -114,7 +116,7 @@ func TestAnyNodeServes(t *testing.T) {
 			response := up.Asked().Say("Once ")
 			caller.UntilHeard("Once ")
 
-			a.Signal(syscall.SIGSTOP) // for less than a lease
+			freeze(t, a.Process)
 			interrupt := c.Via(b).Go("POST /api/conversations/current/interrupt", "")
 			thawed := make(chan struct{})
 			time.AfterFunc(500*time.Millisecond, func() {
@@ -133,11 +135,12 @@ func TestAnyNodeServes(t *testing.T) {
 			caller.UntilHeard("No.")
 			harness.Equal(t, "what was heard", caller.Heard(), []string{"Once ", "No."})
 		},
-	} {
+	}
+	for _, name := range slices.Sorted(maps.Keys(tests)) {
 		t.Log(name)
 		c := f.login()
 		host, others := f.around(c)
-		test(c, host.Server, others[0].Server, others[1].Server)
+		tests[name](c, host.Server, others[0].Server, others[1].Server)
 	}
 	for _, n := range f.nodes {
 		harness.Lacks(t, "the log", n.Log(), fake.Alice.Token, "A table")
@@ -154,7 +157,7 @@ func TestRetentionSparesWhatIsLiveElsewhere(t *testing.T) {
 	for range 2 {
 		idle := f.login()
 		f.around(idle)
-		await.Until(t, "an idle conversation to expire", func() bool { return f.hosts()[idle.ID] == "" })
+		await.Until(t, "an idle conversation to expire", func() bool { return f.hostOf(idle) == "" })
 		idle.Say("Hello").Is(http.StatusUnauthorized)
 	}
 	gate.Open()

@@ -75,7 +75,7 @@ func TestAFrozenNodeIsEvictedAndForksNothing(t *testing.T) {
 	}
 	history := l.callers[0].History()
 	held := strings.TrimPrefix(history[len(history)-1], "user: ")
-	frozen.Signal(syscall.SIGSTOP)
+	freeze(t, frozen.Process)
 	f.model.Otherwise(book)
 	gate.Open()
 	time.Sleep(2 * pace) // so that some requests wait in its sockets
@@ -97,13 +97,13 @@ func TestANodeJoinsWhileTurnsAreSlow(t *testing.T) {
 	f := newFleet(t, 3)
 	l := f.startLoad()
 	gate := l.holdCalls()
-	hosts := f.hosts()
+	hosts := l.hosts()
 	joined := f.join(1)
 	l.balance(f.alive()...)
 	for _, c := range l.callers {
 		c.Via(joined.Server).State()
 	}
-	harness.Equal(t, "hosts", f.hosts(), hosts)
+	harness.Equal(t, "hosts", l.hosts(), hosts)
 	gate.Open()
 	l.finish()
 	harness.Equal(t, "failures", l.failures, map[string]int{})
@@ -152,29 +152,31 @@ func TestEtcdRestarts(t *testing.T) {
 	waiting.At(1).Say("Hello").Answers(booked("Hello"))
 }
 
+// holdSlowly has the model answer "Slowly" with "Done", at the gate.
+func (f *fleet) holdSlowly() *fake.Gate {
+	gate := fake.NewGate(f.t)
+	f.model.Otherwise(func(r fake.ModelRequest) fake.Reply {
+		if _, text := r.Latest(); text == "Slowly" {
+			return fake.Say("Done").Held(gate)
+		}
+		return book(r)
+	})
+	return gate
+}
+
 func TestARollingRestartFailsNoTurn(t *testing.T) {
 	f := newFleet(t, 3)
 	l := f.startLoad()
 	for _, n := range f.nodes {
 		// A turn that it hosts for another node keeps it draining, under load.
 		slow, others := f.hostedBy(n)
-		gate := fake.NewGate(t)
-		f.model.Otherwise(func(r fake.ModelRequest) fake.Reply {
-			if _, text := r.Latest(); text == "Slowly" {
-				return fake.Say("Done").Held(gate)
-			}
-			return book(r)
-		})
+		gate := f.holdSlowly()
 		turn := slow.Via(others[0].Server).Begin("Slowly")
 		gate.Reached()
 		n.Signal(syscall.SIGTERM)
 		n.AwaitLog("draining")
 		l.awaitAnswers(3)
-		for id, host := range f.hosts() {
-			if host == n.address && slices.ContainsFunc(l.callers, func(c *caller) bool { return c.ID == id }) {
-				t.Errorf("%s has not been handed over", id)
-			}
-		}
+		await.Until(t, "its other conversations to be handed over", func() bool { return !slices.Contains(l.hosts(), n.address) })
 		l.without(n)
 		l.awaitAnswers(2)
 		gate.Open()

@@ -77,6 +77,14 @@ func (l *load) without(n *node) {
 	l.balance(slices.DeleteFunc(l.alive(), func(m *node) bool { return m == n })...)
 }
 
+// hosts returns the address of each caller's host.
+func (l *load) hosts() (addresses []string) {
+	for _, c := range l.callers {
+		addresses = append(addresses, l.hostOf(c.Conversation))
+	}
+	return addresses
+}
+
 // converse sends a turn again under the same number until it has been taken, as
 // a client should.
 func (l *load) converse(ctx context.Context, c *caller) {
@@ -119,7 +127,10 @@ func (l *load) send(c *caller, route, body string, headers ...string) (int, gjso
 		return 0, gjson.Result{}
 	}
 	defer response.Body.Close()
-	answer, _ := io.ReadAll(response.Body)
+	answer, err := io.ReadAll(response.Body)
+	if err != nil {
+		return 0, gjson.Result{}
+	}
 	if response.StatusCode == http.StatusServiceUnavailable && response.Header.Get("Retry-After") != "" {
 		time.Sleep(pace / 10)
 		return l.send(c, route, body, headers...)

@@ -11,7 +11,6 @@ import (
 	"github.com/vocerod/vocerod/e2e/fake"
 	"github.com/vocerod/vocerod/e2e/harness"
 	"github.com/vocerod/vocerod/messages"
-	"github.com/vocerod/vocerod/upstream/store"
 )
 
 func TestAWaitingCallerHearsThatTheHostHasDied(t *testing.T) {
@@ -46,16 +45,13 @@ func TestATurnEndsWithTheNodeThatHadItsCaller(t *testing.T) {
 // The test itself is the second owner, which no timing could be relied on to make.
 func TestASupersededActorAnswersNothingFromMemory(t *testing.T) {
 	f, gate := newFleet(t, 2), fake.NewGate(t)
-	s, err := store.OpenPostgres(t.Context(), messages.Secret(f.storeURL), messages.Secret(f.secret))
-	must(t, err)
-	defer s.Close()
 	c := f.login()
 	host, _ := f.around(c)
 	usurp := func(records ...messages.Record) {
-		epoch, _, err := s.Claim(t.Context(), c.ID)
+		epoch, _, err := f.store.Claim(t.Context(), c.ID)
 		must(t, err)
 		done := make(chan error, 1)
-		s.Append(c.ID, epoch, records, func(err error) { done <- err })
+		f.store.Append(c.ID, epoch, records, func(err error) { done <- err })
 		must(t, <-done)
 	}
 

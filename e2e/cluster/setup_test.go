@@ -7,23 +7,32 @@ package cluster
 
 import (
 	"crypto/rand"
+	"errors"
+	"flag"
 	"fmt"
-	"net"
 	"os"
-	"os/exec"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/vocerod/vocerod/e2e/await"
 	"github.com/vocerod/vocerod/e2e/fake"
 	"github.com/vocerod/vocerod/e2e/harness"
+	"github.com/vocerod/vocerod/e2e/port"
 	"github.com/vocerod/vocerod/e2e/postgres"
+	"github.com/vocerod/vocerod/messages"
+	"github.com/vocerod/vocerod/upstream/store"
 )
 
 func TestMain(m *testing.M) {
+	flag.Parse()
+	var settings []string
+	if flag.Lookup("test.bench").Value.String() == "" {
+		settings = append(settings, postgres.NoSync)
+	}
 	var err error
-	if database, err = postgres.New(); err != nil {
+	if database, err = postgres.New(settings...); err != nil {
 		fmt.Println(err)
 		os.Exit(1)
 	}
@@ -41,42 +50,9 @@ func must(t testing.TB, err error) {
 }
 
 func freeAddress(t testing.TB) string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	number, err := port.Reserve()
 	must(t, err)
-	defer listener.Close()
-	return listener.Addr().String()
-}
-
-// An etcd is a throw-away etcd server.
-type etcd struct {
-	t       testing.TB
-	address string
-	flags   []string
-	cmd     *exec.Cmd
-}
-
-func newEtcd(t testing.TB, scheme string, flags ...string) *etcd {
-	address, peer := freeAddress(t), "http://"+freeAddress(t)
-	e := &etcd{t: t, address: address, flags: append(flags, "--data-dir", t.TempDir(), "--initial-cluster", "default="+peer,
-		"--listen-client-urls", scheme+address, "--advertise-client-urls", scheme+address,
-		"--listen-peer-urls", peer, "--initial-advertise-peer-urls", peer)}
-	e.start()
-	t.Cleanup(e.kill)
-	return e
-}
-
-func (e *etcd) start() {
-	e.cmd = exec.Command("etcd", e.flags...)
-	must(e.t, e.cmd.Start())
-	await.Until(e.t, "etcd to listen", func() bool {
-		conn, err := net.Dial("tcp", e.address)
-		return err == nil && conn.Close() == nil
-	})
-}
-
-func (e *etcd) kill() {
-	_ = e.cmd.Process.Kill() // it may be dead already
-	_ = e.cmd.Wait()
+	return fmt.Sprint("127.0.0.1:", number)
 }
 
 // A node is one member.
@@ -85,12 +61,22 @@ type node struct {
 	address string // in the cluster
 }
 
+// freeze returns once every thread has stopped, which a signal alone does not.
+func freeze(t testing.TB, p *harness.Process) {
+	p.Signal(syscall.SIGSTOP)
+	await.Until(t, "a node to stop", func() bool {
+		pid, _ := syscall.Wait4(p.PID(), nil, syscall.WUNTRACED|syscall.WNOHANG, nil)
+		return pid == p.PID()
+	})
+}
+
 // A fleet is a cluster and what stands behind it. Unless it has a script, the
 // model books whatever a caller says, and then says that it has.
 type fleet struct {
 	t                testing.TB
 	etcd             *etcd
 	storeURL, secret string
+	store            store.Store
 	model            *fake.Model
 	tools            *fake.Tools
 	speech           *fake.Speech
@@ -99,14 +85,18 @@ type fleet struct {
 }
 
 func newFleet(t testing.TB, size int, config ...string) *fleet {
+	harness.Binary(t) // so that compiling starves no server
 	f := &fleet{
-		t: t, etcd: newEtcd(t, "http://"), secret: rand.Text() + rand.Text(),
+		t: t, etcd: newEtcd(t, nil), secret: rand.Text() + rand.Text(),
 		model: fake.NewModel(t).Otherwise(book), speech: fake.NewSpeech(t, fake.Dialect{}),
 		tools: fake.NewTools(t, bookTool(nil)),
 	}
 	var err error
 	f.storeURL, err = database.NewDatabase(t.Context())
 	must(t, err)
+	f.store, err = store.OpenPostgres(t.Context(), messages.Secret(f.storeURL), messages.Secret(f.secret))
+	must(t, err)
+	t.Cleanup(func() { must(t, f.store.Close()) })
 	f.config = append([]string{
 		f.model.Config(), f.speech.Config(), f.tools.Config("desk", "credential: caller"), fake.NewLogin(t).Config(),
 		fmt.Sprintf("{secret_key: %s, store: {url: %q}}", f.secret, f.storeURL),
@@ -176,22 +166,22 @@ func (f *fleet) around(c *harness.Conversation) (host *node, others []*node) {
 	f.t.Helper()
 	others = f.alive()
 	c.Via(others[0].Server).State()
-	address := f.hosts()[c.ID]
+	address := f.hostOf(c)
 	i := slices.IndexFunc(others, func(n *node) bool { return n.address == address })
 	if i < 0 {
-		f.t.Fatalf("status shows no host of %s", c.ID)
+		f.t.Fatalf("the host of %s is %q, which is no live node", c.ID, address)
 	}
 	host = others[i]
 	return host, slices.Delete(others, i, i+1)
 }
 
-// hosts returns the address of each conversation's host.
-func (f *fleet) hosts() map[string]string {
-	hosts := map[string]string{}
-	for _, actor := range f.alive()[0].Actors().Get(`actors.#(kind=="conversation")#`).Array() {
-		hosts[actor.Get("id").Str] = actor.Get("node").Str
+// hostOf returns the address of a conversation's latest host, or "" if it is not stored.
+func (f *fleet) hostOf(c *harness.Conversation) string {
+	stored, err := f.store.Find(f.t.Context(), c.ID)
+	if !errors.Is(err, store.ErrNotFound) {
+		must(f.t, err)
 	}
-	return hosts
+	return stored.Host
 }
 
 func (f *fleet) login() *harness.Conversation { return f.alive()[0].Login(fake.Alice.Phone) }

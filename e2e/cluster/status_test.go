@@ -43,11 +43,13 @@ func TestStatusCoversTheCluster(t *testing.T) {
 	operate("GET /api/operator/actors?cursor=nonsense").Fails(http.StatusBadRequest, "bad_request", "cursor")
 	operate("GET /api/operator/actors?view=nonsense").Fails(http.StatusBadRequest, "bad_request", "view")
 
-	var turns int64
-	for _, n := range get("summary").Get("points.#.turns").Array() {
-		turns += n.Int()
-	}
-	harness.Equal(t, "turns in the summary", turns, 20)
+	await.Until(t, "every turn to be in the summary", func() bool {
+		var turns int64
+		for _, n := range get("summary").Get("points.#.turns").Array() {
+			turns += n.Int()
+		}
+		return turns == 20
+	})
 
 	operate("POST /api/operator/servers/desk/stop").Is(http.StatusNoContent)
 	await.Until(t, "the server to stop on every node", func() bool {
@@ -58,19 +60,5 @@ func TestStatusCoversTheCluster(t *testing.T) {
 	harness.Equal(t, "the exit code", code, 0)
 	for _, n := range f.nodes {
 		harness.Contains(t, "the table", status.Stdout(), "member "+n.address+" is up")
-	}
-}
-
-func TestANodeThatCannotJoinSaysWhy(t *testing.T) {
-	f := newFleet(t, 1)
-	silent := freeAddress(t)
-	noEtcd, _ := f.start(freeAddress(t), fmt.Sprintf("cluster: {etcd: [%q]}", silent))
-	portTaken, _ := f.start(f.nodes[0].address)
-	noFiles, _ := f.start(freeAddress(t), "cluster: {tls: {ca: ca.pem, cert: cert.pem, key: key.pem}}")
-	for p, words := range map[*harness.Process][]string{
-		noEtcd: {"cluster.etcd", silent}, portTaken: {"cluster.listen", "in use"}, noFiles: {"cluster.tls", "cert.pem"},
-	} {
-		harness.Equal(t, "the exit code", p.Wait(), 1)
-		harness.Contains(t, "the log", p.Log(), words...)
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"crypto/x509/pkix"
 	"encoding/pem"
 	"fmt"
+	"io"
 	"net"
 	"os"
 	"path/filepath"
@@ -47,30 +48,43 @@ func (a authority) config() string {
 	return fmt.Sprintf("cluster: {tls: {ca: %q, cert: %q, key: %q}}", a.ca, a.cert, a.key)
 }
 
+func (a authority) client(t testing.TB) *tls.Config {
+	certificate, err := tls.LoadX509KeyPair(a.cert, a.key)
+	must(t, err)
+	return &tls.Config{Certificates: []tls.Certificate{certificate}, InsecureSkipVerify: true}
+}
+
 func TestOnlyMembersAreHeard(t *testing.T) {
 	ours, theirs := newAuthority(t), newAuthority(t)
-	f := newFleet(t, 1, ours.config())
-	greeted := func(by ...authority) bool {
-		config := &tls.Config{InsecureSkipVerify: true, NextProtos: []string{"h2"}}
-		for _, a := range by {
-			certificate, err := tls.LoadX509KeyPair(a.cert, a.key)
-			must(t, err)
-			config.Certificates = append(config.Certificates, certificate)
+	f := newFleet(t, 1)
+	onLoopback, withFiles := f.nodes[0].address, freeAddress(t)
+	p, _ := f.start(withFiles, ours.config())
+	harness.Attach(p)
+
+	// A gRPC server answers the preface of HTTP/2 with a frame.
+	greeted := func(address string, config *tls.Config) bool {
+		conn, err := net.Dial("tcp", address)
+		must(t, err)
+		defer conn.Close()
+		if config != nil {
+			config.InsecureSkipVerify, config.NextProtos = true, []string{"h2"}
+			conn = tls.Client(conn, config)
 		}
-		conn, err := tls.Dial("tcp", f.nodes[0].address, config)
-		if err == nil {
-			defer conn.Close()
-			_, err = conn.Read(make([]byte, 1))
-		}
+		_, _ = io.WriteString(conn, "PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n")
+		_, err = io.ReadFull(conn, make([]byte, 9))
 		return err == nil
 	}
-	harness.Equal(t, "greeted with our certificate, another and none", []bool{greeted(ours), greeted(theirs), greeted()}, []bool{true, false, false})
+	harness.Equal(t, "greeted with our certificate", greeted(withFiles, ours.client(t)), true)
+	for _, address := range []string{withFiles, onLoopback} {
+		harness.Equal(t, "greeted with another certificate, with none, and without TLS",
+			[]bool{greeted(address, theirs.client(t)), greeted(address, &tls.Config{}), greeted(address, nil)}, []bool{false, false, false})
+	}
 }
 
 // The nodes go by a name that their certificate lacks.
 func TestEtcdOverTLSAndAdvertisedNames(t *testing.T) {
 	ours := newAuthority(t)
-	secure := newEtcd(t, "https://", "--client-cert-auth", "--trusted-ca-file", ours.ca, "--cert-file", ours.cert, "--key-file", ours.key)
+	secure := newEtcd(t, &ours)
 	f := newFleet(t, 0, ours.config(), fmt.Sprintf(`cluster: {etcd: ["https://%s"]}`, secure.address))
 	for range 2 {
 		listen := freeAddress(t)
