@@ -117,6 +117,13 @@ func (p *page) say(text string) {
 	p.enter("#message", text)
 }
 
+// rests waits for the end of a turn whose text has begun. To leave before that
+// would interrupt it, and its answer would not be kept.
+func (p *page) rests() {
+	p.t.Helper()
+	p.misses("#stop")
+}
+
 // shows waits until the transcript's messages are exactly these.
 func (p *page) shows(messages ...string) {
 	p.t.Helper()

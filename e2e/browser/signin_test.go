@@ -17,10 +17,12 @@ func TestDemoOpensReadyAsEitherCaller(t *testing.T) {
 	p.look("welcome")
 	p.click("button", question)
 	p.sees(".message", "Quarterly sales")
+	p.rests()
 
 	p.click("radio", "Bob")
 	p.click("button", question)
 	p.shows(question, "Warehouse stock: Stock covers 19 days, and pallets of paper are running low.")
+	p.rests()
 	p.do("", "reload")
 	p.sees(".message", "Warehouse stock")
 
@@ -33,6 +35,7 @@ func TestDemoOpensReadyAsEitherCaller(t *testing.T) {
 	p.look("demo")
 	p.click("button", "Approve")
 	p.sees(".message", "now shared with finance")
+	p.rests()
 
 	p.click("button", "Switch between light and dark")
 	p.do("", "reload")
@@ -80,7 +83,7 @@ func TestPublicLoginNeedsNoKey(t *testing.T) {
 	p.do("#login-body", "fill", `{"phoneNumber":"`+fake.Bob.Phone+`"}`)
 	p.click("button", "Log in")
 	p.shows("Hello.", "Hello, Bob.")
-	p.misses("#stop")
+	p.rests()
 	p.do("", "reload")
 	p.shows("Hello.", "Hello, Bob.")
 }

@@ -24,7 +24,7 @@ func TestTextTurnWithTools(t *testing.T) {
 	p.misses(".tool", "running")
 	textGate.Open()
 	p.sees("#backstage .turn", "Turn 1", "answered")
-	p.misses("#stop")
+	p.rests()
 
 	p.do("", "reload")
 	p.shows("How are sales?", "Sales are up.")

@@ -15,7 +15,7 @@ import (
 
 // childServer is a server in a process of its own: vocerod's front door, with no tools behind it.
 func childServer(t *testing.T, name string) string {
-	return fmt.Sprintf("mcp_servers: {%s: {command: [%q, mcp, --config, %q], shared: true}}", name, harness.Binary(t), harness.ConfigFile(t))
+	return fmt.Sprintf("mcp_servers: {%s: {command: [%q, mcp, --config, %q], shared: true, idle_ttl_s: 600}}", name, harness.Binary(t), harness.ConfigFile(t))
 }
 
 func runningChild(t *testing.T, v *harness.Server) (pid int) {
@@ -61,7 +61,8 @@ func TestWatchShowsWhatIsWrongAndWhy(t *testing.T) {
 	crm.Refuse(503)
 	model := fake.NewModel(t, fake.Call("list_reports", `{}`).And("add_note", `{}`), fake.Say("There are two."), fake.Call("get_report", `{}`))
 	pin := fmt.Sprintf("tool_projection: {pins: {add_note: %q}}", strings.Repeat("a", 64))
-	v := harness.Serve(t, model.Config(), reports.Config("reports", pin), crm.Config("crm", "optional: true"), childServer(t, "math"))
+	v := harness.Serve(t, model.Config(), crm.Config("crm", "optional: true"), childServer(t, "math"),
+		reports.Config("reports", pin, "call_timeout_s: 600"), "limits: {turn_timeout_s: 600}") // it stays stuck, however slow the browser
 	stuck := v.Converse(harness.AppKey)
 	stuck.Say("A private question").Answers("There are two.")
 	turn := stuck.Begin("Another private question")
