@@ -60,8 +60,9 @@ func TestAFullDiskIsNamedAndHeals(t *testing.T) {
 		harness.Equal(t, "error", err, nil)
 		info, err := os.Stat(log[0])
 		harness.Equal(t, "error", err, nil)
-		// A write that crosses the limit is torn, as on a real disk.
-		s.Limit(unix.RLIMIT_FSIZE, uint64(info.Size()+rand.Int64N(100_000)))
+		// A write that crosses the limit is torn, as on a real disk. The log
+		// starts over at 4 MB, and so would not reach a limit past that.
+		s.Limit(unix.RLIMIT_FSIZE, uint64(min(info.Size(), 3<<20)+rand.Int64N(100_000)))
 		await.Until(t, "the disk to fill", func() bool { return len(shift.errors) > 0 })
 		s.Limit(unix.RLIMIT_FSIZE, 0)
 		await.Until(t, "every caller to be refused", func() bool { return len(shift.errors) == len(crowd) })

@@ -15,6 +15,7 @@ import (
 
 	"github.com/vocerod/vocerod/e2e/fake"
 	"github.com/vocerod/vocerod/e2e/harness"
+	"github.com/vocerod/vocerod/internal/marker"
 )
 
 var (
@@ -66,8 +67,10 @@ func respond(s *fake.Session, r *fake.Response) {
 	}
 }
 
+// latest passes over the outcome of a call that was cut off, which can follow the
+// caller's next words.
 func latest(s *fake.Session) (role, text string) {
-	lines := s.Lines()
+	lines := slices.DeleteFunc(s.Lines(), func(line string) bool { return marker.IsResult(strings.TrimPrefix(line, "user: ")) })
 	role, text, _ = strings.Cut(lines[len(lines)-1], ": ")
 	return role, text
 }
