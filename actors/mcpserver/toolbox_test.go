@@ -142,7 +142,7 @@ func TestARefusedOrCancelledCallHarmsNoOther(t *testing.T) {
 
 func TestATimeOutIsNoFault(t *testing.T) {
 	t.Parallel()
-	b := open(t, fake.NewTools(t, fake.Tool{Name: "slow", Gate: fake.NewGate(t)}).URL, func(s *config.Server) { s.CallTimeout = 0.2 })
+	b := open(t, fake.NewTools(t, fake.Tool{Name: "slow", Gate: fake.NewGate(t)}).URL, func(s *config.Server) { s.CallTimeout = 2 }) // time enough to send it
 	result := b.Call(t.Context(), b.invocation(alice, "slow"))
 	harness.Equal(t, "the fault", result.Fault, nil)
 	harness.Equal(t, "a result", result.Raw != nil, false)

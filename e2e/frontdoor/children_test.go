@@ -146,7 +146,7 @@ func TestAMissingCommandSaysWhatToDo(t *testing.T) {
 func TestAnIdleChildStopsAndComesBackOnce(t *testing.T) {
 	t.Parallel()
 	s := newStage(t, "")
-	d := startDoor(t, s.config("a", "idle_ttl_s: 0.2"), as("admin"))
+	d := startDoor(t, s.config("a", "idle_ttl_s: 2"), as("admin")) // it is idle between a listing and a call, too
 	c := d.connect(modern)
 	c.awaitState("idle")
 	s.awaitLiving(0)

@@ -43,7 +43,12 @@ type stage struct {
 	dir, quirks string
 }
 
-func newStage(t *testing.T, quirks string) stage { return stage{t, t.TempDir(), quirks} }
+func newStage(t *testing.T, quirks string) stage {
+	dir := t.TempDir()
+	// A puppet outlives a killed vocerod by a moment, and a late note would fail the removal.
+	t.Cleanup(func() { _ = os.Rename(dir, dir+"-over") })
+	return stage{t, dir, quirks}
+}
 
 func (s stage) config(name string, settings ...string) string {
 	return fmt.Sprintf("mcp_servers: {%s: {command: [%q], env: {PUPPET: %q, PUPPET_DIR: %q, LABEL: %[1]s, GORACE: atexit_sleep_ms=0}, %[5]s}}",

@@ -173,7 +173,10 @@ func TestRequestsUnderWayInAConversation(t *testing.T) {
 	for range 500 {
 		go hold()
 	}
-	await.Until(t, "a refusal", func() bool { return c.Do("GET /api/conversations/current", "").Status == http.StatusTooManyRequests })
+	await.Until(t, "a refusal", func() bool {
+		go hold() // an earlier poll may have had the last place while all the others came
+		return c.Do("GET /api/conversations/current", "").Status == http.StatusTooManyRequests
+	})
 	r.converse().Say("Hello").Answers("Fine.")
 }
 

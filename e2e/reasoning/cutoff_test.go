@@ -30,10 +30,12 @@ func TestAnInterruptCancelsTheCallAndKeepsFinishedOnes(t *testing.T) {
 
 func TestAFinishedCallSurvivesItsCutOffSibling(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t, fake.NewTools(t, fake.Tool{Name: "slow", Gate: fake.NewGate(t)}, fake.Tool{Name: "quick", Result: "quick result"}))
+	gate := fake.NewGate(t)
+	d := newDesk(t, fake.NewTools(t, fake.Tool{Name: "slow", Gate: gate}, fake.Tool{Name: "quick", Result: "quick result"}))
 	d.model.Script(fake.Call("slow", "{}").And("quick", "{}"), fake.Say("Half."))
 	c := d.alice()
 	turn := c.Begin("Both", harness.Streamed)
+	gate.Reached()
 	turn.AwaitText("tool.finished")
 	c.Say("Well?").Answers("Half.")
 	harness.Contains(t, "the next request", d.told(), "tool: quick result", "unknown")

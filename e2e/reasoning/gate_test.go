@@ -139,7 +139,7 @@ func TestAnErrorResultOrATimeOutGoesToTheModel(t *testing.T) {
 		d.model.Otherwise(callThenEcho("broken"))
 		harness.Contains(t, "the answer", d.alice().Say("Go").Is(200).Body, "no such report")
 
-		d = newDesk(t, start(t, fake.Tool{Name: "mute", Gate: fake.NewGate(t)}), "mcp_servers: {reports: {call_timeout_s: 0.1}}")
+		d = newDesk(t, start(t, fake.Tool{Name: "mute", Gate: fake.NewGate(t)}), "mcp_servers: {reports: {call_timeout_s: 2}}") // time enough to send it
 		d.model.Otherwise(callThenEcho("mute"))
 		harness.Contains(t, "the answer", d.alice().Say("Go").Is(200).Body, "unknown")
 	})

@@ -184,7 +184,7 @@ func TestRevocationClosesWith1008(t *testing.T) {
 
 func TestAToolThatNeverAnswersStillGetsAReply(t *testing.T) {
 	t.Parallel()
-	l, _ := slowCall(t, ga, "mcp_servers: {reports: {call_timeout_s: 0.1}}")
+	l, _ := slowCall(t, ga, "mcp_servers: {reports: {call_timeout_s: 2}}") // time enough to send it
 	l.ask("Book it").Call("book", "{}").Done()
 	l.answer(l.up.Asked(), "It timed out.")
 	harness.Contains(t, "the upstream's conversation", l.upstreamText(), "unknown")
