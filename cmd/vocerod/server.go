@@ -20,6 +20,7 @@ import (
 	"github.com/vocerod/vocerod/actors/tree"
 	"github.com/vocerod/vocerod/internal/auth"
 	"github.com/vocerod/vocerod/internal/config"
+	"github.com/vocerod/vocerod/internal/tcp"
 	"github.com/vocerod/vocerod/internal/telemetry"
 	"github.com/vocerod/vocerod/messages"
 	"github.com/vocerod/vocerod/transport/console"
@@ -89,7 +90,7 @@ func serve(ctx context.Context, cfg *config.Config, listener net.Listener, demo 
 	}
 	web.LimitWaiting(httpServer, cfg.Limits.MaxConnections, s.log)
 	ctx, stop := context.WithCancelCause(ctx)
-	go func() { stop(serveError{httpServer.Serve(listener)}) }()
+	go func() { stop(serveError{httpServer.Serve(tcp.Listener(listener))}) }()
 	context.AfterFunc(s.belonging, func() { stop(serveError{context.Cause(s.belonging)}) })
 	go s.directory.Sweep(ctx)
 	s.log.Info().Str("address", listener.Addr().String()).Str("version", version()).Msg("listening")

@@ -3,11 +3,12 @@ package httpx
 
 import (
 	"errors"
-	"net"
 	"net/http"
 	"regexp"
 	"strings"
 	"time"
+
+	"github.com/vocerod/vocerod/internal/tcp"
 )
 
 const (
@@ -18,7 +19,7 @@ const (
 // NewClient returns a client with a connection pool of its own. It has no
 // overall deadline, because replies stream: give each request a context.
 func NewClient() *http.Client {
-	dialer := &net.Dialer{Timeout: 10 * time.Second, KeepAlive: 30 * time.Second}
+	dialer := &tcp.Dialer{Timeout: 10 * time.Second, KeepAlive: 30 * time.Second}
 	return &http.Client{
 		CheckRedirect: sameOrigin,
 		Transport: &http.Transport{
