@@ -87,7 +87,7 @@ func (t *Tree) SpawnUnder(parent actor.SpawnerContext, spec Spec, produce func(*
 	parent.Spawn(actor.PropsFromProducer(
 		func() actor.Actor { return &incarnation{node: node, actor: produce(node)} },
 		actor.WithMailbox(func() actor.Mailbox {
-			node.mailbox = actor.Unbounded()()
+			node.mailbox = actor.UnboundedLockfree()() // the smallest
 			return node.mailbox
 		}),
 		actor.WithDispatcher(crew),
