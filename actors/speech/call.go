@@ -10,7 +10,6 @@ package speech
 import (
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"sync"
 	"time"
 
@@ -56,16 +55,16 @@ func (s *Switchboard) HangUp() {
 	}
 }
 
-// Serve relays a call until it ends, and closes conn and visit. A strict client
-// takes an unknown event for an error, and so is told nothing of running tools.
-func (s *Switchboard) Serve(conn *websocket.Conn, visit *directory.Visit, strict bool) {
+// Answer starts a call. serve relays it until it ends and has closed conn and
+// visit. A strict client takes an unknown event for an error, and so is told
+// nothing of running tools.
+func (s *Switchboard) Answer(conn *websocket.Conn, visit *directory.Visit, strict bool) (serve func()) {
 	id := rand.Text()[:10]
 	c := &call{lookout: &s.lookout, visit: visit, client: newSocket(conn), strict: strict, started: make(chan struct{})}
 	visit.Listener = c
-	defaults, _ := json.Marshal(s.Config.Session) // it was read from YAML, with keys that are strings
 
 	c.mu.Lock()
-	c.relay = relay.New((*ports)(c), id, defaults)
+	c.relay = relay.New((*ports)(c), id, s.Config.Session)
 	origin := telemetry.WithOrigin(context.Background(), visit.Origin())
 	line := &line{board: s, call: c, log: s.Log.With().Ctx(origin).Str("conversation", visit.ID).Str("call", id).Logger()}
 	c.node = s.Tree.Spawn(tree.Spec{Kind: tree.Speech, ID: id, Parent: visit.ID}, func(node *tree.Node) actor.Actor {
@@ -73,13 +72,14 @@ func (s *Switchboard) Serve(conn *websocket.Conn, visit *directory.Visit, strict
 	})
 	c.mu.Unlock()
 	s.calls.Store(c.node, nil)
-	defer s.calls.Delete(c.node)
 
-	// Until the first upstream is ready, the client's frames wait in its socket.
-	<-c.started
-	c.node.Do(s.lookout.watch(c, c.client).run)
-	<-c.node.Stopped()
-	<-c.client.closed
+	return func() {
+		defer s.calls.Delete(c.node)
+		<-c.started // until then, the client's frames wait in its socket
+		c.node.Do(s.lookout.watch(c, c.client).run)
+		<-c.node.Stopped()
+		<-c.client.closed
+	}
 }
 
 // A call is the part of a voice call that frames go through.
@@ -108,7 +108,7 @@ func (c *call) step(step func(*relay.Relay)) {
 	if !c.over {
 		step(c.relay)
 	}
-	if !c.isOpen && (c.over || c.relay.Live()) {
+	if !c.isOpen && (c.over || c.relay.Begun()) {
 		c.isOpen = true
 		close(c.started)
 	}

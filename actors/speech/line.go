@@ -148,7 +148,7 @@ func (l *line) dialed(d dialed) {
 			l.call.upstream, l.call.key = upstream, d.endpoint.APIKey
 			r.Connected(d.endpoint.ToolCalling == config.Marker)
 		})
-		l.node.Go(l.board.lookout.watch(l.call, upstream).run)
+		go l.node.Do(l.board.lookout.watch(l.call, upstream).run) // a worker would bring a large stack
 	}
 }
 

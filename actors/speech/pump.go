@@ -72,7 +72,7 @@ func (p *pump) carry(frame realtime.Frame) (relieved bool) {
 		if to != nil && to.hold() {
 			held = to
 		}
-		if held == nil || !frame.IsAudio() {
+		if held == nil {
 			frame.Data = bytes.Clone(frame.Data)
 		}
 		handle(r, frame)

@@ -40,24 +40,24 @@ type API struct {
 
 // Register adds the routes.
 func (a *API) Register(r *web.Router) {
-	r.Handle("GET "+path, a.Drain.Admit(a.call))
+	r.Handle("GET "+path, a.Drain.AdmitLasting(a.call))
 	r.Handle("GET /api/config", a.config)
 }
 
-func (a *API) call(w http.ResponseWriter, r *http.Request) error {
+// call returns after the handshake, which frees the request and its deep stack.
+func (a *API) call(w http.ResponseWriter, r *http.Request) (serve func(), err error) {
 	visit, err := a.open(r)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	w.Header().Set(web.ConversationHeader, visit.ID)
 	// Origins have been checked, as for every other route.
 	conn, err := websocket.Accept(w, r, &websocket.AcceptOptions{Subprotocols: []string{"realtime"}, InsecureSkipVerify: true})
 	if err != nil {
 		visit.Close()
-		return nil //nolint:nilerr // Accept has answered
+		return nil, nil //nolint:nilerr // Accept has answered
 	}
-	a.Switchboard.Serve(conn, visit, strings.HasPrefix(r.UserAgent(), strictAgent))
-	return nil
+	return a.Switchboard.Answer(conn, visit, strings.HasPrefix(r.UserAgent(), strictAgent)), nil
 }
 
 // open finds the conversation that a handshake names, or makes one.

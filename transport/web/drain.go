@@ -30,13 +30,30 @@ type Drain struct {
 
 // Admit marks a handler as one that starts work.
 func (d *Drain) Admit(h Handler) Handler {
-	return func(w http.ResponseWriter, r *http.Request) error {
+	return d.AdmitLasting(func(w http.ResponseWriter, r *http.Request) (func(), error) { return nil, h(w, r) })
+}
+
+// AdmitLasting is [Drain.Admit] for work that may outlast its request. The rest of
+// it, if any, runs on a goroutine of its own.
+func (d *Drain) AdmitLasting(h func(http.ResponseWriter, *http.Request) (rest func(), err error)) Handler {
+	return func(w http.ResponseWriter, r *http.Request) (err error) {
 		if err := d.enter(); err != nil {
 			w.Header().Set("Connection", "close")
 			return retryLater{err, time.Second}
 		}
-		defer d.leave()
-		return h(w, r)
+		var rest func()
+		defer func() {
+			if rest == nil {
+				d.leave()
+				return
+			}
+			go func() {
+				defer d.leave()
+				rest()
+			}()
+		}()
+		rest, err = h(w, r)
+		return err
 	}
 }
 

@@ -3,9 +3,6 @@ package realtime
 import (
 	"bytes"
 	"encoding/json"
-	"unsafe"
-
-	"github.com/tidwall/gjson"
 
 	"github.com/vocerod/vocerod/internal/shape"
 	"github.com/vocerod/vocerod/messages"
@@ -54,50 +51,4 @@ func Encode(event Object) Frame {
 		panic(err)
 	}
 	return Frame{Data: bytes.TrimSpace(data.Bytes())}
-}
-
-// An Event is a text frame, read only as far as its fields are asked for.
-type Event struct {
-	gjson.Result
-	// Type has the GA spelling, whichever the frame has.
-	Type string
-}
-
-var betaTypes = map[string]string{
-	"response.audio.delta":            "response.output_audio.delta",
-	"response.audio.done":             "response.output_audio.done",
-	"response.audio_transcript.delta": "response.output_audio_transcript.delta",
-	"response.audio_transcript.done":  "response.output_audio_transcript.done",
-	"response.text.delta":             "response.output_text.delta",
-	"response.text.done":              "response.output_text.done",
-	"conversation.item.created":       "conversation.item.added",
-}
-
-// Event reads the frame without copying its audio. So a string taken from the
-// event keeps the whole frame in memory: clone one that is kept for long.
-func (f Frame) Event() Event {
-	if f.Binary {
-		return Event{}
-	}
-	e := Event{Result: gjson.Parse(unsafe.String(unsafe.SliceData(f.Data), len(f.Data)))}
-	e.Type = e.Get("type").Str
-	if ga, isBeta := betaTypes[e.Type]; isBeta {
-		e.Type = ga
-	}
-	return e
-}
-
-// IsAudio reports whether the frame is a piece of sound, from either side.
-func (f Frame) IsAudio() bool {
-	kind := f.Event().Type
-	return f.Binary || kind == "input_audio_buffer.append" || kind == "response.output_audio.delta"
-}
-
-// ItemText returns the words of a message item, written or spoken.
-func ItemText(item gjson.Result) string {
-	var text []byte
-	for part := range item.Get("content").Values() {
-		text = append(append(text, part.Get("text").Str...), part.Get("transcript").Str...)
-	}
-	return string(text)
 }

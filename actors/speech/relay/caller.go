@@ -22,7 +22,7 @@ type speaking struct {
 // callerEvent follows what the upstream hears. Few upstreams send every event.
 func (r *Relay) callerEvent(e realtime.Event) {
 	s := r.up.speaking
-	switch id := e.Get("item_id").Str; e.Type {
+	switch id := e.ItemID; e.Type {
 	case "input_audio_buffer.speech_started":
 		// The upstream cancels its own response, unless it was told not to.
 		r.spoke(id, r.settings.turnedOff("interrupt_response"))

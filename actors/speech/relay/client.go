@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
 
 	"github.com/vocerod/vocerod/internal/marker"
@@ -41,12 +40,12 @@ func (r *Relay) FromClient(frame realtime.Frame) {
 		r.refuse("", messages.Faultf(messages.CodeBadRequest, "the event is %v", err))
 		return
 	}
-	e := frame.Event()
+	frame, e := frame.Borrow()
 	switch {
 	case frame.Binary && hidesControl(frame.Data):
 		r.refuse("", errNotText)
 	// With a key twice, the upstream might read another event than was checked.
-	case !frame.Binary && (e.Type == "" || !jsontext.Value(frame.Data).IsValid()):
+	case !frame.Binary && (e.Type == "" || !frame.IsValid(e)):
 		r.refuse("", errNotEvent)
 	default:
 		if fault := r.clientEvent(frame, e); fault != nil {
@@ -181,7 +180,7 @@ func (r *Relay) checkItem(item gjson.Result) *messages.Fault {
 }
 
 func (r *Relay) deleteItem(frame realtime.Frame, e realtime.Event) *messages.Fault {
-	id := e.Get("item_id").Str
+	id := e.ItemID
 	if r.up.hides(id) {
 		return forbidden("delete a server-side item")
 	}
@@ -194,7 +193,7 @@ func (r *Relay) deleteItem(frame realtime.Frame, e realtime.Event) *messages.Fau
 
 func (r *Relay) truncateItem(frame realtime.Frame, e realtime.Event) *messages.Fault {
 	if end := e.Get("audio_end_ms"); end.Type == gjson.Number {
-		if u := r.heard(e.Get("item_id").Str, end.Int()); u != nil {
+		if u := r.heard(e.ItemID, end.Int()); u != nil {
 			said := u.said()
 			said.Truncated = u.heardMS < u.audioMS()
 			r.ports.ToConversation(said)
@@ -205,7 +204,7 @@ func (r *Relay) truncateItem(frame realtime.Frame, e realtime.Event) *messages.F
 }
 
 func (r *Relay) cancelResponse(frame realtime.Frame, e realtime.Event) *messages.Fault {
-	if resp := r.up.response(e.Get("response_id").Str); resp != nil && resp.aside {
+	if resp := r.up.response(e.ResponseID); resp != nil && resp.aside {
 		r.cut(resp, false)
 	} else {
 		r.interrupt(messages.Interrupt{}, false)

@@ -36,7 +36,7 @@ func (r *Relay) utter(resp *response, e realtime.Event) {
 	if resp.aside {
 		return
 	}
-	u := r.utterance(resp, e.Get("item_id").Str)
+	u := r.utterance(resp, e.ItemID)
 	if e.Type != audioDelta {
 		u.written = e.Type == textDelta || e.Type == textDone
 		if u.text.add(e, " ") != "" && resp.done {
@@ -53,7 +53,7 @@ func (r *Relay) utter(resp *response, e realtime.Event) {
 			}
 		}
 	}
-	u.audioBytes += base64.StdEncoding.DecodedLen(len(e.Get("delta").Str))
+	u.audioBytes += base64.StdEncoding.DecodedLen(len(e.Delta))
 }
 
 // utterance finds an item of a response, or keeps a place for it in the history.

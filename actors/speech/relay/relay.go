@@ -34,8 +34,8 @@ type Ports interface {
 	Wake(after time.Duration)
 }
 
-// A Relay is the state of one call. It is not safe for concurrent use. It may
-// pass on a frame of audio as it is, but keeps only a copy.
+// A Relay is the state of one call. It is not safe for concurrent use. A frame
+// is lent to it: it may pass on audio as it is, but keeps only a copy.
 type Relay struct {
 	ports Ports
 	// idPrefix keeps this call's ids apart from those of the conversation's others.
@@ -61,7 +61,7 @@ type Relay struct {
 }
 
 // New starts a call. defaults is the operator's session object, or nil.
-func New(ports Ports, idPrefix string, defaults json.RawMessage) *Relay {
+func New(ports Ports, idPrefix string, defaults realtime.Object) *Relay {
 	r := &Relay{ports: ports, idPrefix: idPrefix, settings: settings{defaults: defaults}, open: map[string]*openCall{}}
 	r.pace = rate.NewLimiter(eventsPerSec, eventsInABurst)
 	ports.ToConversation(messages.Attach{})

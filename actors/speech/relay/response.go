@@ -99,7 +99,7 @@ func (r *Relay) release(resp *response, frame realtime.Frame, e realtime.Event) 
 }
 
 func itemID(e realtime.Event) string {
-	if id := e.Get("item_id").Str; id != "" || e.Type == audioDelta {
+	if id := e.ItemID; id != "" || e.Type == audioDelta {
 		return id
 	}
 	return e.Get("item.id").Str

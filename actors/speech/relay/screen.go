@@ -37,7 +37,7 @@ func (t *transcript) add(e realtime.Event, sep string) (piece string) {
 		if !t.hasDeltas {
 			t.Reset() // of what a .done event said ahead of them
 		}
-		t.hasDeltas, piece = true, e.Get("delta").Str
+		t.hasDeltas, piece = true, e.Delta
 	case transcriptDone, textDone:
 		whole := cmp.Or(e.Get("transcript").Str, e.Get("text").Str)
 		// A repeat is a doubled event, unless it is as short as the pieces of "<<<".

@@ -1,7 +1,6 @@
 package relay
 
 import (
-	"encoding/json"
 	"slices"
 	"strings"
 
@@ -20,7 +19,7 @@ const (
 
 // settings are the three sources of an upstream's session.
 type settings struct {
-	defaults json.RawMessage    // the operator's
+	defaults object             // the operator's, which all calls share
 	briefing *messages.Briefing // the conversation's; nil until it comes
 	client   object             // every update of the client's, merged
 	// responseTools are those of the latest response.create that had its own.
@@ -88,7 +87,7 @@ func (r *Relay) session(update object) object {
 		if beta {
 			base = object{"input_audio_transcription": transcription}
 		}
-		update = merge(merge(base, decode(string(s.defaults))), s.client)
+		update = merge(merge(base, s.defaults), s.client)
 	}
 	session := merge(update, object{"instructions": r.instructions(s.client["instructions"], true), "tools": r.tools(s.client["tools"])})
 	if !beta {
@@ -177,7 +176,7 @@ func (r *Relay) speaksBeta() bool {
 
 // turnDetection returns that setting of the session, which is nil if set to null.
 func (s *settings) turnDetection() (detection object, set bool) {
-	session := merge(decode(string(s.defaults)), s.client)
+	session := merge(s.defaults, s.client)
 	audio, _ := session["audio"].(object)
 	input, _ := audio["input"].(object)
 	value, set := session["turn_detection"]

@@ -27,7 +27,7 @@ func (u *upstream) hides(itemID string) bool {
 
 // track returns the response that an event is about, which the event may begin.
 func (r *Relay) track(e realtime.Event) *response {
-	id := e.Get("response_id").Str
+	id := e.ResponseID
 	if id == "" {
 		id = e.Get("response.id").Str
 	}

@@ -54,6 +54,10 @@ func (r *Relay) Connected(markers bool) {
 // Live reports whether the client's frames are going upstream.
 func (r *Relay) Live() bool { return r.up != nil && r.up.live }
 
+// Begun reports whether the client must be read: an upstream is ready for it, or
+// has greeted it and been lost.
+func (r *Relay) Begun() bool { return r.Live() || (r.greeted && r.up == nil) }
+
 // Disconnected says that the upstream session is gone. An answer that went with
 // it is asked of the next one.
 func (r *Relay) Disconnected() {
@@ -99,7 +103,8 @@ func (r *Relay) FromUpstream(frame realtime.Frame) {
 		r.ports.Redial("it sent an event that is " + err.Error())
 		return
 	}
-	up, e := r.up, frame.Event()
+	frame, e := frame.Borrow()
+	up := r.up
 	if cause := fatal(e); cause != "" {
 		r.ports.Redial("it sent " + cause)
 		return
@@ -127,7 +132,7 @@ func (r *Relay) FromUpstream(frame realtime.Frame) {
 	case e.Type == "conversation.item.added", e.Type == "conversation.item.done", e.Type == "conversation.item.retrieved":
 		r.itemEvent(frame, e)
 	case e.Type == "conversation.item.truncated", e.Type == "conversation.item.deleted":
-		if !up.hides(e.Get("item_id").Str) {
+		if !up.hides(e.ItemID) {
 			r.ports.ToClient(frame)
 		}
 	default:

@@ -59,3 +59,16 @@ func TestRejectedUpdatesCannotDropThePrompt(t *testing.T) {
 	s.has(accepted, 1, prompt)
 	s.has(accepted, 1, `"look"`)
 }
+
+func TestAClientIsReadOnceItsFirstUpstreamIsReadyOrLost(t *testing.T) {
+	s := &script{t: t}
+	s.Relay = New(s, "call", nil)
+	s.Connected(false)
+	s.upstream(`{"type":"session.created","session":{"type":"realtime"}}`)
+	if s.Begun() {
+		t.Error("it has begun without the conversation's history")
+	}
+	if s.Disconnected(); !s.Begun() {
+		t.Error("a client that was greeted is not read while its upstream is away")
+	}
+}

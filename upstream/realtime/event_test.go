@@ -1,0 +1,55 @@
+package realtime
+
+import (
+	"testing"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/tidwall/gjson"
+)
+
+var flatOrNot = map[string]bool{
+	`{"type":"input_audio_buffer.append","audio":"AAAA+/=="}`:                                                true,
+	`{"audio": "AAAA", "type": "input_audio_buffer.append"}`:                                                 true,
+	`{"type":"response.audio.delta","response_id":"r","item_id":"i","output_index":0,"n":10,"delta":"AAAA"}`: true,
+	`{"type":7}`:                           true,
+	`{"type":"a","type":"b"}`:              false,
+	`{"type":"a","\u0074ype":"b"}`:         false,
+	`{"type":"a","delta":"AA\/A"}`:         false,
+	`{"type":"a","delta":"é"}`:             false,
+	"{\"type\":\"a\",\"delta\":\"A\nA\"}":  false,
+	`{"item":{"type":"inner"},"type":"a"}`: false,
+	`{"type":"a","n":01}`:                  false,
+	`{"type":"a","n":"1}`:                  false,
+	`{"type":"a",}`:                        false,
+	`{"type":"a"}{}`:                       false,
+	`{"type":"a"`:                          false,
+}
+
+func TestAudioAsClientsWriteItIsReadFlat(t *testing.T) {
+	for text, want := range flatOrNot {
+		if got := (Frame{Data: []byte(text)}).Event().flat; got != want {
+			t.Errorf("%s: flat is %v", text, got)
+		}
+	}
+}
+
+func FuzzFlatEvent(f *testing.F) {
+	for text := range flatOrNot {
+		f.Add([]byte(text))
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		frame := Frame{Data: data}
+		e := frame.Event()
+		if got, want := frame.IsValid(e), jsontext.Value(data).IsValid(); got != want {
+			t.Fatalf("valid is %v", got)
+		}
+		field := func(key string) string { return gjson.Parse(string(data)).Get(key).Str }
+		kind := field("type")
+		if ga, isBeta := betaTypes[kind]; isBeta {
+			kind = ga
+		}
+		if got, want := [...]string{e.Type, e.ResponseID, e.ItemID, e.Delta}, [...]string{kind, field("response_id"), field("item_id"), field("delta")}; got != want {
+			t.Fatalf("got %q, want %q", got, want)
+		}
+	})
+}
