@@ -56,23 +56,33 @@ func count(data []byte, c byte) int { return bytes.Count(data, []byte{c}) }
 
 // measure takes an empty array or object to hold one value.
 func measure(data []byte) (depth, values int) {
-	open, inString := 0, false
+	open := 0
 	for i := 0; i < len(data); i++ {
-		switch c := data[i]; {
-		case c == '"':
-			inString = !inString
-		case inString:
-			if c == '\\' {
-				i++
-			}
-		case c == '[' || c == '{':
+		switch data[i] {
+		case '"':
+			i = closingQuote(data, i)
+		case '[', '{':
 			open++
 			depth, values = max(depth, open), values+1
-		case c == ']' || c == '}':
+		case ']', '}':
 			open = max(open-1, 0)
-		case c == ',':
+		case ',':
 			values++
 		}
 	}
 	return depth, values
+}
+
+// closingQuote returns where the string that opens at i ends, or else data does.
+func closingQuote(data []byte, i int) int {
+	for {
+		length := bytes.IndexByte(data[i+1:], '"')
+		if length < 0 {
+			return len(data)
+		}
+		i += 1 + length
+		if backslashes := i - len(bytes.TrimRight(data[:i], `\`)); backslashes%2 == 0 {
+			return i
+		}
+	}
 }
