@@ -85,3 +85,18 @@ func TestWorkUnderWay(t *testing.T) {
 	turns[0].Wait().Fails(http.StatusConflict, "interrupted")
 	late.Say("Me too").Answers("Fine.")
 }
+
+func TestACallIsWorkUnderWayUntilItEnds(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "limits: {max_connections: 1}", fake.NewSpeech(t, fake.Dialect{}).Config())
+	c := r.converse()
+	query, proof := "?conversation_id="+c.ID, c.Proof()
+	var call *harness.Call
+	admitted := func() bool { call = r.Handshake(query, proof); return call.Status == http.StatusSwitchingProtocols }
+	await.Until(t, "the login to make room", admitted)
+	go call.Read(nil)
+	call.Until("session.created")
+	harness.Equal(t, "a second call", r.Handshake(query, proof).Status, http.StatusServiceUnavailable)
+	call.Drop()
+	await.Until(t, "the call to make room", admitted)
+}
