@@ -56,7 +56,7 @@ type server struct {
 // NewToolbox starts an actor for each server, and warms those that need no
 // caller's credential. It does not wait for them.
 func NewToolbox(t *tree.Tree, servers map[string]config.Server, version string, log zerolog.Logger) *Toolbox {
-	b := &Toolbox{tree: t, version: version, log: log, client: httpx.NewClient()}
+	b := &Toolbox{tree: t, version: version, log: log, client: httpx.NewClient(httpx.UsualBuffer)}
 	b.life, b.end = context.WithCancel(context.Background())
 	b.servers.Store(new([]*server))
 	b.Reload(servers)

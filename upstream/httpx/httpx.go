@@ -16,9 +16,13 @@ const (
 	maxRedirects = 10
 )
 
-// NewClient returns a client with a connection pool of its own. It has no
-// overall deadline, because replies stream: give each request a context.
-func NewClient() *http.Client {
+// UsualBuffer is the size of buffer that net/http would choose.
+const UsualBuffer = 4 << 10
+
+// NewClient returns a client with a connection pool of its own, in which each
+// connection has two buffers of the given size. It has no overall deadline,
+// because replies stream: give each request a context.
+func NewClient(bufferBytes int) *http.Client {
 	dialer := &tcp.Dialer{Timeout: 10 * time.Second, KeepAlive: 30 * time.Second}
 	return &http.Client{
 		CheckRedirect: sameOrigin,
@@ -31,6 +35,8 @@ func NewClient() *http.Client {
 			MaxIdleConnsPerHost:    maxIdleConns,
 			IdleConnTimeout:        90 * time.Second,
 			MaxResponseHeaderBytes: 1 << 20,
+			ReadBufferSize:         bufferBytes,
+			WriteBufferSize:        bufferBytes,
 			// Pings find a dead connection that would otherwise stall every stream on it.
 			HTTP2: &http.HTTP2Config{SendPingTimeout: 30 * time.Second},
 		},

@@ -23,7 +23,7 @@ func TestRedirectsStayOnTheOrigin(t *testing.T) {
 
 	for path, want := range map[string]string{"/near": "200 OK", "/far": "another origin", "/loop": "too many redirects"} {
 		var got string
-		if resp, err := NewClient().Get(server.URL + path); err != nil {
+		if resp, err := NewClient(UsualBuffer).Get(server.URL + path); err != nil {
 			got = err.Error()
 		} else {
 			got = resp.Status

@@ -32,7 +32,7 @@ type Client struct {
 
 // New returns a client of the backend in cfg.
 func New(cfg config.Login) *Client {
-	client := httpx.NewClient()
+	client := httpx.NewClient(httpx.UsualBuffer)
 	client.Timeout = timeout
 	// Following a redirect would post twice, or lose the body.
 	client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }

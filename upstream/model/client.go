@@ -31,8 +31,9 @@ const (
 	lingering = 100 * time.Millisecond
 )
 
-// The pool outlives providers, which a reload replaces.
-var pool = httpx.NewClient()
+// The pool outlives providers, which a reload replaces. Its buffers take a usual
+// request, or a burst of events, in one system call.
+var pool = httpx.NewClient(16 << 10)
 
 // A dialect is one provider's wire format.
 type dialect interface {

@@ -14,13 +14,8 @@ import (
 	"github.com/vocerod/vocerod/upstream/httpx"
 )
 
-var client = func() *http.Client {
-	client := httpx.NewClient()
-	// These buffer the handshake alone; a websocket brings its own.
-	transport := client.Transport.(*http.Transport)
-	transport.ReadBufferSize, transport.WriteBufferSize = 512, 512
-	return client
-}()
+// The client buffers the handshake alone, as a websocket brings its own buffers.
+var client = httpx.NewClient(512)
 
 // Dial opens a session. Its errors are safe to log and to show.
 func Dial(ctx context.Context, url string, key messages.Secret) (*websocket.Conn, error) {
