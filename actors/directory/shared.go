@@ -122,13 +122,11 @@ func (d *Directory) Enter(ctx context.Context, t Ticket) (*Visit, error) {
 }
 
 // Adopt makes this node, which the cluster knows as self, a conversation's host.
-// It returns [ErrAbsent] if the ticket is out of date or the node is leaving.
+// It returns [ErrAbsent] if the ticket is out of date, or if the node is leaving or
+// cannot read the store, as whoever wrote the ticket just could.
 func (d *Directory) Adopt(ctx context.Context, t Ticket, self string) error {
 	stored, err := d.store.Find(ctx, t.ID)
-	if err != nil {
-		return d.storeFault(ctx, err)
-	}
-	if store.Epoch(stored.Epoch) != t.Epoch {
+	if err != nil || store.Epoch(stored.Epoch) != t.Epoch {
 		return ErrAbsent
 	}
 	// Memory first: whoever reads that this is the host must find it here.

@@ -42,3 +42,17 @@ func TestASilentHostIsNotTakenForAFailedStore(t *testing.T) {
 		t.Errorf("got %v, want %v", err, ErrUnreachable)
 	}
 }
+
+// As in a rolling restart, when the others have yet to hear that it has left.
+func TestAMemberWithoutItsStoreLeavesAConversationToAnother(t *testing.T) {
+	s, err := store.OpenSQLite(t.Context(), t.TempDir(), "key")
+	if err == nil {
+		err = s.Close()
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := New(&conversation.Runtime{}, s).Adopt(t.Context(), Ticket{ID: "a"}, "self"); !errors.Is(err, ErrAbsent) {
+		t.Errorf("got %v, want %v", err, ErrAbsent)
+	}
+}
