@@ -101,7 +101,7 @@ func (t *transfer) send(fd uintptr) bool {
 // call cannot sleep, and so no signal interrupts it.
 func (t *transfer) call(trap, fd uintptr) {
 	rest := t.data[t.done:]
-	n, _, errno := unix.RawSyscall6(trap, fd, uintptr(unsafe.Pointer(&rest[0])), uintptr(len(rest)), unix.MSG_DONTWAIT|unix.MSG_NOSIGNAL, 0, 0)
+	n, _, errno := syscall.RawSyscall6(trap, fd, uintptr(unsafe.Pointer(&rest[0])), uintptr(len(rest)), unix.MSG_DONTWAIT|unix.MSG_NOSIGNAL, 0, 0)
 	if t.errno = errno; errno == 0 {
 		t.done += int(n)
 	}
