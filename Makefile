@@ -8,10 +8,10 @@ RACE := $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/ ./cmd/vocerod
 
-# The tests of limits cap memory, which rules out the race detector.
+# The race detector rules out the memory caps of e2e/limits, and the raw system calls of internal/tcp.
 test:
 	go test $(RACE) ./...
-	$(if $(and $(RACE),$(filter linux,$(shell go env GOOS))),go test ./e2e/limits)
+	$(if $(and $(RACE),$(filter linux,$(shell go env GOOS))),go test ./e2e/limits ./internal/tcp)
 
 lint:
 	$(GOLANGCI_LINT) run

@@ -7,7 +7,6 @@ import (
 	"os"
 	"sync"
 	"syscall"
-	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -98,11 +97,9 @@ func (t *transfer) send(fd uintptr) bool {
 	return t.errno != unix.EAGAIN
 }
 
-// call cannot sleep, and so no signal interrupts it.
 func (t *transfer) call(trap, fd uintptr) {
-	rest := t.data[t.done:]
-	n, _, errno := syscall.RawSyscall6(trap, fd, uintptr(unsafe.Pointer(&rest[0])), uintptr(len(rest)), unix.MSG_DONTWAIT|unix.MSG_NOSIGNAL, 0, 0)
-	if t.errno = errno; errno == 0 {
-		t.done += int(n)
+	var n int
+	if n, t.errno = move(trap, fd, t.data[t.done:]); t.errno == 0 {
+		t.done += n
 	}
 }

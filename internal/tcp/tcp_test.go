@@ -89,3 +89,16 @@ func TestAFrameAllocatesNothing(t *testing.T) {
 		t.Errorf("%v allocations", n)
 	}
 }
+
+// A test may read what its server noted before it answered.
+func TestTheRaceDetectorSeesThatAReadFollowsItsWrite(t *testing.T) {
+	near, far := pair(t)
+	noted := false
+	go func() {
+		noted = true
+		_, _ = far.Write([]byte("answer"))
+	}()
+	if _, err := near.Read(make([]byte, 1)); err != nil || !noted {
+		t.Fatal(noted, err)
+	}
+}
