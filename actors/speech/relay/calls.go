@@ -190,6 +190,7 @@ func (r *Relay) sendItem(idKind string, item object) {
 	if item["role"] == messages.System {
 		idKind = "sys_"
 	}
-	item["id"] = r.newID(idKind)
+	r.up.unacked = r.newID(idKind)
+	item["id"] = r.up.unacked
 	r.send(object{"type": "conversation.item.create", "item": item})
 }

@@ -62,7 +62,7 @@ func (r *Relay) errorEvent(frame realtime.Frame, e realtime.Event) {
 }
 
 // refusedAsBusy handles an upstream's word that it was making another response.
-// It reports whether the request will be made again.
+// It reports whether that is dealt with, and so is not for the client.
 func (r *Relay) refusedAsBusy(eventID string) bool {
 	up, a := r.up, r.up.lastAsked
 	if a == nil || (eventID != "" && eventID != a.eventID) {
@@ -72,7 +72,7 @@ func (r *Relay) refusedAsBusy(eventID string) bool {
 	// when that has ended.
 	unseen := up.asked != nil
 	up.asked, up.lastAsked = nil, nil
-	if a.retry && a.cue == r.cue {
+	if a.retry && !a.met && a.cue == r.cue {
 		r.next = a.next
 		r.next.refused = unseen
 	}

@@ -37,6 +37,9 @@ type asked struct {
 	eventID string
 	// retry says that a busy upstream is vocerod's to deal with, not the client's.
 	retry bool
+	// met says that a response has begun with the outcomes that this follows up.
+	// Some upstreams go on by themselves, and asking again would repeat the answer.
+	met bool
 	// implied says that nothing was sent: the caller has stopped speaking, to which
 	// most upstreams respond by themselves.
 	implied bool

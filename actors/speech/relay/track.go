@@ -96,6 +96,7 @@ func (r *Relay) begin(resp *response) {
 	up.active = resp
 	if a := up.asked; a != nil {
 		resp.cue, resp.asked, up.asked = a.cue, a.next, nil
+		a.met = a.followsUp && a.clients == nil && up.unacked == ""
 	}
 	if resp.cue != r.cue {
 		r.cut(resp, true) // it was asked for before the interruption

@@ -33,6 +33,7 @@ type upstream struct {
 	ending    string          // what its response.done said of it
 	asked     *asked          // nil unless a response.create awaits its response
 	lastAsked *asked          // for an error that comes after a response that was not its own
+	unacked   string          // the id of vocerod's latest item, until it is acknowledged
 	speaking  *speaking       // the caller's latest speech; nil before the first
 	replayed  map[string]bool // call ids
 	// risked counts, by name, the errors that vocerod's own events may yet draw
@@ -161,6 +162,9 @@ func (r *Relay) sessionEvent(frame realtime.Frame, e realtime.Event) {
 func (r *Relay) itemEvent(frame realtime.Frame, e realtime.Event) {
 	item := e.Get("item")
 	id, text := item.Get("id").Str, realtime.ItemText(item)
+	if id == r.up.unacked {
+		r.up.unacked = ""
+	}
 	switch resp := r.up.owner(id); {
 	case isOwnID(id), marker.IsResult(text), r.isServerSide(item):
 	case resp != nil && e.Type == "conversation.item.retrieved" && resp.shown && resp.done && !resp.hidden:
