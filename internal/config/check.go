@@ -86,6 +86,12 @@ func (s *source) checkSpeech(speech *Speech) {
 	s.seconds("speech.redial_timeout_s", speech.RedialTimeout)
 	s.seconds("speech.ping_interval_s", speech.PingInterval)
 	oneOf(s, "speech.tool_calling", &speech.ToolCalling, Native, Marker)
+	if speech.Session["instructions"] != nil {
+		s.fail("speech.session.instructions", "would be replaced; put the text in prompt")
+	}
+	if speech.Session["tools"] != nil {
+		s.fail("speech.session.tools", "would be replaced; tools come from mcp_servers and from the client")
+	}
 	for i := range speech.Fallbacks {
 		key, fallback := item("speech.fallbacks", i), &speech.Fallbacks[i]
 		s.url(key+".url", fallback.URL, "ws", "wss")

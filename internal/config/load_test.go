@@ -152,6 +152,8 @@ func TestErrorsNameKeyAndLine(t *testing.T) {
 		"limits: {max_conversations: 1.5}":                   "limits.max_conversations: want a whole number",
 		"models: {a: {base_url: '', api_key: hunter2}}":      "models.a.base_url: want a URL",
 		"speech: {session: &a {b: *a}}":                      "does an alias contain itself",
+		"speech: {session: {instructions: Be brief.}}":       "speech.session.instructions: would be replaced",
+		"speech: {session: {tools: []}}":                     "speech.session.tools: would be replaced",
 		"speech: &a {<<: *a}":                                "does an alias contain itself",
 		"mcp_servers: {a: }":                                 "mcp_servers.a: needs an endpoint or a command",
 		server + "mode: subprocess":                          "line 3: mcp_servers.a.endpoint: is only for",
