@@ -40,6 +40,10 @@ type Switchboard struct {
 // hangUpTimeout bounds the wait for calls to end.
 const hangUpTimeout = time.Second
 
+// A client's first frames wait in its socket for an upstream. After slowStart they
+// are read all the same, or its pings and its hanging up would go unnoticed.
+const slowStart = time.Second
+
 // HangUp ends every call, telling its client to call again.
 func (s *Switchboard) HangUp() {
 	for node := range s.calls.Range {
@@ -75,7 +79,10 @@ func (s *Switchboard) Answer(conn *websocket.Conn, visit *directory.Visit, stric
 
 	return func() {
 		defer s.calls.Delete(c.node)
-		<-c.started // until then, the client's frames wait in its socket
+		select {
+		case <-c.started:
+		case <-time.After(slowStart):
+		}
 		c.node.Do(s.lookout.watch(c, c.client).run)
 		<-c.node.Stopped()
 		<-c.client.closed
@@ -129,6 +136,18 @@ func (c *call) Tell(output messages.Output) {
 		}
 		r.FromConversation(output)
 	})
+}
+
+// awaitStart holds back a client's frame that would push its first words out of
+// the relay's backlog. It reports whether the call had begun.
+func (c *call) awaitStart(size int) bool {
+	c.mu.Lock()
+	begun, fits := c.isOpen, c.relay.HasRoom(size)
+	c.mu.Unlock()
+	if !fits {
+		<-c.started
+	}
+	return begun
 }
 
 // awaitRoom holds a reader back while a socket that it fills is full.

@@ -34,6 +34,7 @@ type (
 		endpoint config.Fallback
 		conn     *websocket.Conn
 		err      error
+		timedOut bool
 	}
 	lost struct {
 		upstream *socket
@@ -123,7 +124,7 @@ func (l *line) dial() {
 	l.cancelDial = cancel
 	l.node.Go(func() any {
 		conn, err := realtime.Dial(ctx, endpoint.URL, endpoint.APIKey)
-		return dialed{endpoint, conn, err}
+		return dialed{endpoint, conn, err, ctx.Err() != nil}
 	})
 }
 
@@ -137,6 +138,9 @@ func (l *line) dialed(d dialed) {
 		}
 		l.node.Stop()
 	case d.err != nil:
+		if d.timedOut && l.attempts%len(l.round()) == 1 {
+			l.attempts++ // a second such wait would keep the caller from the fallbacks
+		}
 		l.retry(d.err.Error())
 	default:
 		if !l.connectedAt.IsZero() {
@@ -198,7 +202,7 @@ func (l *line) ping() {
 		})
 	}
 	select {
-	case <-l.call.started: // or nobody reads the answer
+	case <-l.call.started: // or the answer may wait unread
 		check(l.call.client, clientSilent)
 	default:
 	}

@@ -21,6 +21,8 @@ import (
 type pump struct {
 	call *call
 	from *socket
+	// early says that it reads a client whose call may not have begun.
+	early bool
 	// writing numbers the frame that the reading goroutine is writing; 0 for none.
 	writing atomic.Uint64
 	frames  atomic.Uint64
@@ -42,6 +44,9 @@ func (p *pump) run() any {
 		buffer, binary, err := p.from.read()
 		if err != nil {
 			return p.ending(err)
+		}
+		if p.early {
+			p.early = !p.call.awaitStart(buffer.Len())
 		}
 		relieved = p.carry(realtime.Frame{Data: buffer.Bytes(), Binary: binary})
 		if readBuffers.Put(buffer); relieved {
@@ -103,7 +108,7 @@ type lookout struct {
 }
 
 func (l *lookout) watch(c *call, from *socket) *pump {
-	p := &pump{call: c, from: from}
+	p := &pump{call: c, from: from, early: from == c.client}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.pumps == nil {

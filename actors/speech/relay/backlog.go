@@ -31,6 +31,9 @@ func (b *backlog) take() []realtime.Frame {
 	return frames
 }
 
+// HasRoom reports whether a client's frame can wait for an upstream with none lost.
+func (r *Relay) HasRoom(size int) bool { return r.backlog.bytes+size <= maxBacklog }
+
 // keep adds a client's frame, dropping the oldest audio to make room. It reports
 // false if there is no room even so.
 func (b *backlog) keep(frame realtime.Frame) bool {

@@ -100,7 +100,8 @@ func (r *Relay) clientEvent(frame realtime.Frame, e realtime.Event) *messages.Fa
 	}
 	item := e.Get("item")
 	text := min(len(realtime.ItemText(item))+len(item.Get("output").Str), maxItemText)
-	if !r.pace.AllowN(r.ports.Now(), 1+text/textPerEvent) {
+	waits := !r.Live() && e.Type != "response.cancel" // and is counted when its time comes
+	if !waits && !r.pace.AllowN(r.ports.Now(), 1+text/textPerEvent) {
 		return errTooFast
 	}
 	if !r.Live() {

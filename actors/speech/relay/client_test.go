@@ -54,3 +54,17 @@ func TestLargeItemsUseUpTheRateSooner(t *testing.T) {
 		t.Errorf("%d events went upstream", n)
 	}
 }
+
+func TestAnEventThatWaitsForAnUpstreamCountsOnceAgainstTheRate(t *testing.T) {
+	s := newScript(t, false)
+	s.Disconnected()
+	for range eventsInABurst {
+		s.client(question)
+	}
+	s.Connected(false)
+	s.FromConversation(messages.Replay{})
+	s.has(s.clientGot, 0, "rate_limited")
+	s.has(s.upstreamGot, eventsInABurst, "Well?")
+	s.client(question)
+	s.has(s.clientGot, 1, "rate_limited")
+}
