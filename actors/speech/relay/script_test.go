@@ -54,14 +54,21 @@ func (s *script) ToConversation(request messages.Request) {
 
 func (s *script) client(events ...string) {
 	for _, event := range events {
-		s.FromClient(realtime.Frame{Data: []byte(event)})
+		lend(event, s.FromClient)
 	}
 }
 
 func (s *script) upstream(events ...string) {
 	for _, event := range events {
-		s.FromUpstream(realtime.Frame{Data: []byte(event)})
+		lend(event, s.FromUpstream)
 	}
+}
+
+// lend wipes a frame afterwards, as the next that is read into its buffer would.
+func lend(event string, to func(realtime.Frame)) {
+	data := []byte(event)
+	to(realtime.Frame{Data: data})
+	clear(data)
 }
 
 func (s *script) wait(d time.Duration) {
