@@ -24,14 +24,21 @@ type call struct {
 	frame bytes.Buffer
 }
 
+func newCall(conn *websocket.Conn) *call {
+	conn.SetReadLimit(-1)
+	return &call{conn: conn}
+}
+
 // dial opens a call that lasts until ctx ends.
-func (t *target) dial(ctx context.Context) (*call, error) {
-	options := &websocket.DialOptions{HTTPClient: t.client, HTTPHeader: harness.Headers(asApp)}
-	conn, _, err := websocket.Dial(ctx, "ws://"+t.address+"/v1/realtime?model=bench", options)
+func (t *target) dial(ctx context.Context) (*call, error) { return t.dialAs(ctx, asApp, "model=bench") }
+
+func (t *target) dialAs(ctx context.Context, bearer, query string) (*call, error) {
+	options := &websocket.DialOptions{HTTPClient: t.client, HTTPHeader: harness.Headers(bearer)}
+	conn, _, err := websocket.Dial(ctx, "ws://"+t.address+"/v1/realtime?"+query, options)
 	if err != nil {
 		return nil, err
 	}
-	c := &call{conn: conn}
+	c := newCall(conn)
 	context.AfterFunc(ctx, c.hangUp)
 	_, err = c.await("session.created")
 	return c, err

@@ -35,6 +35,7 @@ var goals = []goal{
 	{scenario: "tools-call", figure: cpuPerOperation, over: 2, against: cell{peer: hangar}},
 	{scenario: "voice-100", figure: cpuPerOperation, times: 2, against: cell{peer: nginx}},
 	{scenario: "voice-100", figure: cpuPerOperation, over: 2.5, against: cell{peer: litellm}},
+	{scenario: "voice-100", figure: memoryEach, plus: 100 << 10},
 	{scenario: "voice-100-marker", figure: cpuPerOperation, times: 2, against: cell{scenario: "voice-100", peer: nginx}},
 	{scenario: "voice-100-marker", figure: cpuPerOperation, over: 2.5, against: cell{scenario: "voice-100", peer: litellm}},
 	{scenario: "voice-10", figure: cpuPerOperation, over: 2, against: cell{peer: pipecat}},

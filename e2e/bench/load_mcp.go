@@ -4,6 +4,7 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -41,15 +42,42 @@ func (t *target) callEcho(ctx context.Context, send exchange, id, bytes int, don
 	}
 }
 
-// httpCalls has clients with a session each call a stdio server through /mcp.
+// httpCalls has clients call a stdio server through /mcp.
 func httpCalls(clients, bytes int) load {
+	return inSessions(clients, func(ctx context.Context, t *target, send exchange, id int, done func()) error {
+		return t.callEcho(ctx, send, id, bytes, done)
+	})
+}
+
+// listAndCall has clients list the tools of a remote server, and then call one.
+func listAndCall(clients int) load {
+	const call = `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":%q,"arguments":{"topic":%q,"offered":%d}}}`
+	return inSessions(clients, func(ctx context.Context, t *target, send exchange, id int, done func()) error {
+		for n := 0; ; n++ {
+			list, err := send(ctx, listTools)
+			if err != nil {
+				return err
+			}
+			topic := fmt.Sprint(id, ".", n)
+			answer, err := send(ctx, fmt.Sprintf(call, reportTool, topic, list.Get("result.tools.#").Int()))
+			_, report, _ := strings.Cut(answer.Get("result.content.0.text").Str, "\n")
+			if err := cmp.Or(err, expect(report, t.toolset.report(topic, ""), []byte(answer.Raw))); err != nil {
+				return err
+			}
+			done()
+		}
+	})
+}
+
+// inSessions gives each client a session of its own on /mcp.
+func inSessions(clients int, work func(ctx context.Context, t *target, send exchange, id int, done func()) error) load {
 	return func(ctx context.Context, t *target) ([]figure, error) {
 		return t.steady(ctx, clients, func(ctx context.Context, id int, done func()) error {
 			send, err := t.openSession(ctx)
 			if err != nil {
 				return err
 			}
-			return t.callEcho(ctx, send, id, bytes, done)
+			return work(ctx, t, send, id, done)
 		})
 	}
 }

@@ -16,11 +16,16 @@ import (
 // A speaker takes the next turn of one conversation, and verifies its answer.
 type speaker func(ctx context.Context, question, want string) error
 
+// newConversation logs a caller in. token is a header.
+func (t *target) newConversation(ctx context.Context, caller int) (id, token string, err error) {
+	body, err := t.post(ctx, "/api/conversations", fmt.Sprintf(`{"phoneNumber":"%d"}`, caller), asApp)
+	return gjson.GetBytes(body, "conversationId").Str, harness.Bearer(gjson.GetBytes(body, "token").Str), err
+}
+
 // login begins a conversation on /api/reasoning, whose answers are streamed.
 func (t *target) login(ctx context.Context, caller int) (speaker, error) {
-	body, err := t.post(ctx, "/api/conversations", fmt.Sprintf(`{"phoneNumber":"%d"}`, caller), asApp)
-	conversation, token := "X-Vocero-Conversation: "+gjson.GetBytes(body, "conversationId").Str, harness.Bearer(gjson.GetBytes(body, "token").Str)
-	turn := 0
+	id, token, err := t.newConversation(ctx, caller)
+	conversation, turn := "X-Vocero-Conversation: "+id, 0
 	return func(ctx context.Context, question, want string) error {
 		turn++
 		body, err := t.post(ctx, "/api/reasoning", fmt.Sprintf(`{"transcript":%q}`, question), conversation, token, harness.Turn(turn), "Accept: text/event-stream")

@@ -66,6 +66,13 @@ var scenarios = []scenario{
 	{name: "turn-waking", load: waking, config: "limits: {max_conversations: 2}"},
 	{name: "turn-callers", load: manyCallers},
 
+	{name: "voice-turn", load: voiceTurns(32, 10)},
+	{name: "voice-turn-500-tools", load: voiceTurns(8, 10), toolset: toolset{tools: 500}},
+	{name: "voice-turn-1mb", load: voiceTurns(8, 2), config: wholeResults, toolset: toolset{result: mb}},
+	{name: "voice-resumed", load: resumedCalls},
+
+	{name: "tools-list-50-tools", load: listAndCall(8), config: onResponses, toolset: toolset{tools: 50}},
+	{name: "tools-list-500-tools", load: listAndCall(8), config: onResponses, toolset: toolset{tools: 500}},
 	{name: "tools-call-100kb", load: httpCalls(4, 100*kb), echo: true},
 	{name: "tools-call-1mb", load: httpCalls(4, mb), echo: true, peers: []*peer{mcpProxy}},
 	{name: "tools-call-stdio", load: stdioCalls(8, kb), echo: true, stdio: true, peers: []*peer{hangar}},

@@ -4,8 +4,10 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/coder/websocket"
@@ -15,17 +17,20 @@ import (
 // monologue is the metadata that asks for a response with audio of its own.
 const monologue = "monologue"
 
-// serveSpeech is a Realtime upstream. A response never ends, and its audio is the
-// caller's own, frame for frame, unless it is a monologue.
+// serveSpeech is a Realtime upstream. It answers items as the model does. Without
+// any, a response never ends, and its audio is the caller's own, frame for frame,
+// unless it is a monologue.
 func serveSpeech(w http.ResponseWriter, r *http.Request) {
 	conn, err := websocket.Accept(w, r, nil)
 	if err != nil {
 		return
 	}
-	c, cancelled := &call{conn: conn}, make(chan struct{}, 1)
+	c, cancelled := newCall(conn), make(chan struct{}, 1)
 	defer c.hangUp()
 	defer close(cancelled)
 	resp := newSpoken(c, 0)
+	var items []string
+	var tools gjson.Result
 	err = c.send([]byte(`{"type":"session.created","event_id":"event_1","session":{"type":"realtime","id":"sess_1"}}`))
 	for n := 1; err == nil; n++ {
 		var kind string
@@ -33,9 +38,14 @@ func serveSpeech(w http.ResponseWriter, r *http.Request) {
 		switch kind, event, err = c.next(); kind {
 		case "input_audio_buffer.append":
 			err = resp.say(audioOf(event))
+		case "session.update":
+			tools = gjson.GetBytes(event, "session.tools.#.name")
+		case "conversation.item.create":
+			items = append(items[max(0, len(items)-2):], gjson.GetBytes(event, "item").Raw) // think needs no more
 		case "response.create":
-			resp = newSpoken(c, n)
-			if err = resp.begin(); gjson.GetBytes(event, "response.metadata."+monologue).Exists() {
+			if resp = newSpoken(c, n); items != nil {
+				err = resp.answer(think(gjson.Parse("["+strings.Join(items, ",")+"]"), tools))
+			} else if err = resp.begin(); gjson.GetBytes(event, "response.metadata."+monologue).Exists() {
 				go resp.holdForth(cancelled)
 			}
 		case "response.cancel":
@@ -69,10 +79,25 @@ func (s *spoken) status(kind, status string) error {
 }
 
 func (s *spoken) begin() error {
-	if err := s.status("response.created", "in_progress"); err != nil {
-		return err
+	return cmp.Or(s.status("response.created", "in_progress"), s.transcribe("Hello."))
+}
+
+func (s *spoken) answer(r reply) error {
+	err := s.status("response.created", "in_progress")
+	if r.tool != "" {
+		const call = `{"type":"response.function_call_arguments.done",%s,"call_id":"call_%s","name":%q,"arguments":%q}`
+		err = cmp.Or(err, s.send(fmt.Appendf(nil, call, s.part, s.id, r.tool, r.arguments)))
+	} else {
+		frame := newAudio(20 * time.Millisecond)
+		for text := range r.chunks() {
+			err = cmp.Or(err, s.transcribe(text), s.say(frame.quoted))
+		}
 	}
-	return s.send([]byte(`{"type":"response.output_audio_transcript.delta",` + s.part + `,"delta":"Hello."}`))
+	return cmp.Or(err, s.status("response.done", "completed"))
+}
+
+func (s *spoken) transcribe(text string) error {
+	return s.send(fmt.Appendf(nil, `{"type":"response.output_audio_transcript.delta",%s,"delta":%q}`, s.part, text))
 }
 
 func (s *spoken) say(audio []byte) error {
