@@ -100,7 +100,7 @@ func newFleet(t testing.TB, size int, config ...string) *fleet {
 	f.config = append([]string{
 		f.model.Config(), f.speech.Config(), f.tools.Config("desk", "credential: caller"), fake.NewLogin(t).Config(),
 		fmt.Sprintf("{secret_key: %s, store: {url: %q}}", f.secret, f.storeURL),
-		"{logging: {level: info}, limits: {max_history_tokens: 200, requests_per_minute: 0, drain_timeout_s: 30}}",
+		"{logging: {level: info}, limits: {max_history_tokens: 200, requests_per_minute: 0, drain_timeout_s: 90}}",
 	}, config...)
 	f.join(size)
 	return f
