@@ -58,6 +58,9 @@ func (b *Toolbox) Follow(ctx context.Context, access messages.Access, server, ur
 
 // follow holds a subscription on one session, and returns why it ended.
 func (s *server) follow(ctx context.Context, access messages.Access, uri string, granted, updated func()) error {
+	if err := ctx.Err(); err != nil {
+		return err // it could still get a lease, and would unsubscribe a second time
+	}
 	l, fault := s.lease(ctx, access)
 	if fault != nil {
 		return fault
