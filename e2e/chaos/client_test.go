@@ -56,7 +56,9 @@ func TestAFloodHurtsNobodyElse(t *testing.T) {
 		})
 	}
 	flood.Go(func() { // until it is dropped, for it reads none of its errors
-		for frames := []string{`{"type":"response.cancel"}`, "not JSON"}; ; frames[0], frames[1] = frames[1], frames[0] {
+		// An error repeats the event's id, so a long one fills the buffers in good time.
+		stop := `{"type":"response.cancel","event_id":"` + strings.Repeat("x", 4<<10) + `"}`
+		for frames := []string{stop, "not JSON"}; ; frames[0], frames[1] = frames[1], frames[0] {
 			if flooder.socket.Write(ctx, websocket.MessageText, []byte(frames[0])) != nil {
 				return
 			}
