@@ -106,8 +106,9 @@ func (p *pipeline) config() string {
 	return fmt.Sprintf(`
 speech:
   url: ws://127.0.0.1:%s/v1/realtime
+  api_key: %s
   redial_timeout_s: %v
-  session: {audio: {input: {format: {type: audio/pcm, rate: 24000}}, output: {format: {type: audio/pcm, rate: 24000}}}}`, p.port, loadTime.Seconds())
+  session: {audio: {input: {format: {type: audio/pcm, rate: 24000}}, output: {format: {type: audio/pcm, rate: 24000}}}}`, p.port, fake.ModelKey, loadTime.Seconds())
 }
 
 // A caller turns text into audio and back, with models of its own.

@@ -1,20 +1,27 @@
 """A Realtime server: Hugging Face's speech-to-speech, with Whisper and Piper.
 
-The key for the language model's server is read from OPENAI_API_KEY.
+OPENAI_API_KEY is the key of the language model's server, and the one that callers must bring.
 """
 
 import argparse
 import functools
+import hmac
 import json
+import os
 import re
 import threading
+from collections.abc import Awaitable, Callable
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import Any
 
 import nltk
 import soxr
 import torch
 from piper import PiperVoice
 from silero_vad import load_silero_vad
+from starlette.responses import Response
+
+App = Callable[[dict[str, Any], Any, Any], Awaitable[None]]
 
 # The pipeline's own rate. It converts from Piper's more slowly than it speaks.
 PIPELINE_RATE = 16000
@@ -50,6 +57,18 @@ def use_installed_parts() -> None:
     nltk.sent_tokenize = lambda text: re.split(r"(?<=[.!?])\s+", text.strip())
 
 
+def locked(app: App, key: str) -> App:
+    """Ask for the key, or any page in the user's browser could place a call. Readiness stays open."""
+
+    async def check(scope: dict[str, Any], receive: Any, send: Any) -> None:
+        brought = dict(scope.get("headers", [])).get(b"authorization", b"")
+        is_open = scope["type"] == "lifespan" or scope["path"] == "/v1/pool"
+        allowed = is_open or hmac.compare_digest(brought, f"Bearer {key}".encode())
+        await (app if allowed else Response(status_code=401))(scope, receive, send)
+
+    return check
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--port", required=True)
@@ -61,10 +80,13 @@ def main() -> None:
     args = parser.parse_args()
 
     use_installed_parts()
+    from speech_to_speech.api.openai_realtime import server
     from speech_to_speech.LLM.chat_completions_language_model import ChatCompletionsApiModelHandler as Model
     from speech_to_speech.pipeline.console import console
     from speech_to_speech.s2s_pipeline import run_pipeline_command
 
+    create_app, key = server.create_app, os.environ["OPENAI_API_KEY"]
+    server.create_app = lambda **options: locked(create_app(**options), key)
     console.quiet = True  # it prints all that is said
     # It has no option for this, and its 20 s are less than a CPU takes to read a long list of tools.
     Model.setup = functools.partialmethod(Model.setup, request_timeout_s=300)

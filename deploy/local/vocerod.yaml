@@ -14,6 +14,7 @@ models:
 
 speech:
   url: ${LOCAL_SPEECH_URL}
+  api_key: ${LOCAL_MODEL_KEY}
   session:
     # Unless told, the pipeline takes audio for 16 kHz, and Realtime clients for 24.
     audio:

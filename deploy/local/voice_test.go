@@ -3,6 +3,7 @@
 package local
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/vocerod/vocerod/e2e/fake"
 	"github.com/vocerod/vocerod/e2e/harness"
+	"github.com/vocerod/vocerod/upstream/realtime"
 )
 
 const (
@@ -124,6 +126,8 @@ func TestVoice(t *testing.T) {
 		return w.model.URL, body
 	})
 	w.pipeline = startPipeline(t, lenient+"/v1")
+	_, err := realtime.Dial(t.Context(), "ws://127.0.0.1:"+w.pipeline.port+"/v1/realtime", "another-key")
+	harness.Contains(t, "a call with the wrong key", fmt.Sprint(err), "HTTP 401")
 
 	type test struct {
 		name string
