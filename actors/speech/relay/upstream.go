@@ -195,10 +195,8 @@ func (r *Relay) forward(frame realtime.Frame) {
 	r.ports.ToUpstream(frame)
 }
 
-// send sends the upstream an event of vocerod's own, and returns its id.
-func (r *Relay) send(event object) string {
-	id := r.newID("")
-	event["event_id"] = id
+// send sends the upstream an event of vocerod's own.
+func (r *Relay) send(event object) {
+	event["event_id"] = r.newID("")
 	r.forward(realtime.Encode(event))
-	return id
 }
