@@ -3,6 +3,7 @@ package messages
 import (
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // A Role is a named set of permissions.
@@ -90,6 +91,18 @@ const redacted = "[redacted]"
 
 // Reveal returns the secret itself.
 func (s Secret) Reveal() string { return string(s) }
+
+// ShortestSecret is the length below which one is a placeholder: it protects
+// nothing, and would be struck from innocent words.
+const ShortestSecret = 5
+
+// StrikeFrom hides the secret in text that an upstream wrote.
+func (s Secret) StrikeFrom(text string) string {
+	if len(s) < ShortestSecret {
+		return text
+	}
+	return strings.ReplaceAll(text, string(s), redacted)
+}
 
 func (Secret) String() string { return redacted }
 

@@ -8,14 +8,13 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
+	"github.com/vocerod/vocerod/messages"
 )
 
 // Secrets are the credentials that a server was given. It may echo them, and
 // they must reach no model, client or log.
 type Secrets []string
-
-// Anything shorter protects nothing, and would be struck from innocent words.
-const shortestSecret = 5
 
 var (
 	secretName = regexp.MustCompile(`(?i)(authorization|key|token|secret|pass(word|wd|phrase)|credential|cookie|[_-](pass|pwd|pat)|-auth)s?$`)
@@ -29,11 +28,11 @@ func (s Secrets) With(name, value string) Secrets {
 	if _, credential, ok := strings.Cut(value, " "); ok && strings.EqualFold(name, "Authorization") {
 		value = credential
 	}
-	if len(value) >= shortestSecret && secretName.MatchString(name) {
+	if len(value) >= messages.ShortestSecret && secretName.MatchString(name) {
 		return append(s, value)
 	}
 	for _, login := range loginInURL.FindAllStringSubmatch(value, -1) {
-		if len(login[1]) >= shortestSecret {
+		if len(login[1]) >= messages.ShortestSecret {
 			s = append(s, login[1])
 		}
 	}
@@ -43,7 +42,7 @@ func (s Secrets) With(name, value string) Secrets {
 // Strike replaces each secret in text with a placeholder.
 func (s Secrets) Strike(text string) string {
 	for _, secret := range s {
-		text = strings.ReplaceAll(text, secret, "[redacted]")
+		text = messages.Secret(secret).StrikeFrom(text)
 	}
 	return text
 }

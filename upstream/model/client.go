@@ -31,8 +31,8 @@ const (
 	lingering = 100 * time.Millisecond
 )
 
-// The pool outlives providers, which a reload replaces. Its buffers take a usual
-// request, or a burst of events, in one system call.
+// All providers share the pool. Its buffers take a usual request, or a burst of
+// events, in one system call.
 var pool = httpx.NewClient(16 << 10)
 
 // A dialect is one provider's wire format.
@@ -61,7 +61,7 @@ type client struct {
 	base     *url.URL
 	endpoint string
 	header   http.Header
-	secrets  *strings.Replacer
+	key      messages.Secret
 
 	toolLists toolLists
 
@@ -85,7 +85,7 @@ func newClient(cfg config.Model) (*client, error) {
 	if err != nil || base.Host == "" {
 		return nil, errors.New("base_url is not an absolute URL")
 	}
-	c := &client{base: base, toolLists: newToolLists(), header: http.Header{"Content-Type": {"application/json"}, "User-Agent": {"vocerod"}}}
+	c := &client{base: base, key: cfg.APIKey, toolLists: newToolLists(), header: http.Header{"Content-Type": {"application/json"}, "User-Agent": {"vocerod"}}}
 	c.vendor, c.model = strings.TrimSuffix(cfg.Provider, "-responses"), cfg.Model
 	keyHeader, keyPrefix := "Authorization", "Bearer "
 	switch cfg.Provider {
@@ -103,12 +103,9 @@ func newClient(cfg config.Model) (*client, error) {
 	default:
 		return nil, fmt.Errorf("unknown provider %q", cfg.Provider)
 	}
-	var secrets []string
 	if key := cfg.APIKey.Reveal(); key != "" {
 		c.header.Set(keyHeader, keyPrefix+key)
-		secrets = []string{key, cfg.APIKey.String()}
 	}
-	c.secrets = strings.NewReplacer(secrets...)
 	return c, nil
 }
 
@@ -207,5 +204,5 @@ func (c *client) refusal(resp *http.Response) error {
 }
 
 func (c *client) faultf(format string, args ...any) *messages.Fault {
-	return messages.Faultf(messages.CodeModel, "%.*s", maxCauseRunes, c.secrets.Replace(fmt.Sprintf(format, args...)))
+	return messages.Faultf(messages.CodeModel, "%.*s", maxCauseRunes, c.key.StrikeFrom(fmt.Sprintf(format, args...)))
 }

@@ -24,17 +24,13 @@ func (f Frame) Check() error {
 	return shape.Check(f.Data)
 }
 
-// A shorter key is a placeholder, and would be struck from innocent words.
-const shortestKey = 8
-
 // Without strikes an upstream's key from its report of an error.
 func (f Frame) Without(key messages.Secret) Frame {
-	secret := []byte(key.Reveal())
-	if f.Speech || len(secret) < shortestKey || !bytes.Contains(f.Data, secret) {
+	if f.Speech || key == "" || !bytes.Contains(f.Data, []byte(key.Reveal())) {
 		return f
 	}
 	if e := f.Event(); e.Get("error").Exists() || e.Get("response.status_details.error").Exists() {
-		f.Data = bytes.ReplaceAll(f.Data, secret, []byte(key.String()))
+		f.Data = []byte(key.StrikeFrom(string(f.Data)))
 	}
 	return f
 }
