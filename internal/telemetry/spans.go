@@ -35,9 +35,7 @@ func StartRequest(ctx context.Context, header http.Header) (_ context.Context, e
 	origin := &Origin{OriginOf(ctx).RequestID, trace.SpanContextFromContext(remote)}
 	span := startSpan(origin, "HTTP", trace.SpanKindServer, time.Now())
 	origin.Span = span.SpanContext()
-	requests.Add(1)
 	return WithOrigin(trace.ContextWithSpan(ctx, span), origin), func(pattern string, status int) {
-		defer requests.Done()
 		if method, route, routed := strings.Cut(pattern, " "); routed {
 			span.SetName(pattern)
 			span.SetAttributes(attribute.String("http.request.method", method), attribute.String("http.route", route))

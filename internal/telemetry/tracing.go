@@ -7,8 +7,6 @@ import (
 	"net/http"
 	"os"
 	"strings"
-	"sync"
-	"time"
 
 	"github.com/rs/zerolog"
 	"go.opentelemetry.io/otel"
@@ -23,10 +21,6 @@ import (
 
 // tracer is nil unless tracing is on. It is set before any work begins.
 var tracer trace.Tracer
-
-// requests counts the open spans of requests. A websocket's ends a moment after
-// the server has stopped waiting for it.
-var requests sync.WaitGroup
 
 // StartTracing exports spans if the standard OTEL_* variables say where to. Its
 // result sends those that are left.
@@ -46,12 +40,6 @@ func StartTracing(ctx context.Context, version string, log zerolog.Logger) (flus
 	provider := sdktrace.NewTracerProvider(sdktrace.WithBatcher(exporter), sdktrace.WithResource(service))
 	tracer = provider.Tracer("github.com/vocerod/vocerod")
 	return func(ctx context.Context) {
-		moment, ended := context.WithTimeout(ctx, time.Second)
-		go func() {
-			requests.Wait()
-			ended()
-		}()
-		<-moment.Done()
 		if err := provider.Shutdown(ctx); err != nil {
 			warn(err)
 		}
