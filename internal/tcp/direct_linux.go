@@ -36,6 +36,8 @@ func (c *conn) Read(p []byte) (int, error) {
 	if len(p) == 0 || len(p) > maxDirect {
 		return c.TCPConn.Read(p)
 	}
+	c.in.Lock()
+	defer c.in.Unlock()
 	n, err := c.in.run(c.raw.Read, p)
 	if n == 0 && err == nil {
 		return 0, io.EOF
@@ -43,12 +45,18 @@ func (c *conn) Read(p []byte) (int, error) {
 	return n, c.failure("read", err)
 }
 
-func (c *conn) Write(p []byte) (int, error) {
-	if len(p) == 0 || len(p) > maxDirect {
-		return c.TCPConn.Write(p)
+// Write leaves what the socket does not take at once to the usual path.
+func (c *conn) Write(p []byte) (n int, err error) {
+	c.out.Lock()
+	defer c.out.Unlock()
+	if len(p) > 0 && len(p) <= maxDirect {
+		if n, err = c.out.run(c.raw.Write, p); n == len(p) || err != nil {
+			return n, c.failure("write", err)
+		}
 	}
-	n, err := c.out.run(c.raw.Write, p)
-	return n, c.failure("write", err)
+	defer stall()()
+	rest, err := c.TCPConn.Write(p[n:])
+	return n + rest, err
 }
 
 // failure returns the error that package net would, which net/http relies on.
@@ -68,38 +76,31 @@ func (c *conn) failure(op string, err error) error {
 type transfer struct {
 	attempt func(fd uintptr) (finished bool)
 
-	mu    sync.Mutex
+	sync.Mutex
 	data  []byte
-	done  int
+	moved int
 	errno syscall.Errno
 }
 
 func (t *transfer) run(untilFinished func(func(uintptr) bool) error, p []byte) (int, error) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.data, t.done = p, 0
+	t.data = p
 	err := untilFinished(t.attempt)
-	if t.data = nil; err == nil && t.errno != 0 {
-		err = t.errno
+	switch t.data = nil; {
+	case err != nil, t.errno == unix.EAGAIN:
+		return 0, err
+	case t.errno != 0:
+		return 0, t.errno
+	default:
+		return t.moved, nil
 	}
-	return t.done, err
 }
 
 func (t *transfer) receive(fd uintptr) bool {
-	t.call(unix.SYS_RECVFROM, fd)
+	t.moved, t.errno = move(unix.SYS_RECVFROM, fd, t.data)
 	return t.errno != unix.EAGAIN
 }
 
 func (t *transfer) send(fd uintptr) bool {
-	for t.errno = 0; t.errno == 0 && t.done < len(t.data); {
-		t.call(unix.SYS_SENDTO, fd)
-	}
-	return t.errno != unix.EAGAIN
-}
-
-func (t *transfer) call(trap, fd uintptr) {
-	var n int
-	if n, t.errno = move(trap, fd, t.data[t.done:]); t.errno == 0 {
-		t.done += n
-	}
+	t.moved, t.errno = move(unix.SYS_SENDTO, fd, t.data)
+	return true
 }

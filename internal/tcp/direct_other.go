@@ -2,6 +2,12 @@
 
 package tcp
 
-import "net"
+import (
+	"net"
+	"time"
+)
 
 func direct(conn net.Conn, err error) (net.Conn, error) { return conn, err }
+
+// AwaitStall returns at once, since here any write may be waiting for its peer.
+func AwaitStall(time.Duration) {}

@@ -2,8 +2,8 @@
 //
 // Go treats every read and write as a system call that may block, and wakes a
 // monitor thread to watch it. On a server that sleeps between frames of audio or
-// chunks of text, that is a seventh of all CPU time. A socket of Go's
-// never blocks, so on Linux this package calls the kernel directly.
+// chunks of text, that is a seventh of all CPU time. A socket of Go's never blocks,
+// so on Linux this package calls the kernel directly.
 package tcp
 
 import (
