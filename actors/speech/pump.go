@@ -24,7 +24,6 @@ type pump struct {
 	early bool
 	// writing numbers the frame that the reading goroutine is writing; 0 for none.
 	writing atomic.Uint64
-	frames  atomic.Uint64
 }
 
 var readBuffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
@@ -60,7 +59,7 @@ func (p *pump) carry(frame realtime.Frame) (relieved bool) {
 	var held *socket
 	defer func() {
 		if held != nil {
-			n := p.frames.Add(1)
+			n := p.from.reads.Load()
 			p.writing.Store(n)
 			held.write()
 			relieved = !p.writing.CompareAndSwap(n, 0)

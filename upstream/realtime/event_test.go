@@ -1,6 +1,7 @@
 package realtime
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -15,8 +16,8 @@ var flatOrNot = map[string]bool{
 	`{"type":"a","type":"b"}`:              false,
 	`{"type":"a","\u0074ype":"b"}`:         false,
 	`{"type":"a","delta":"AA\/A"}`:         false,
-	`{"type":"a","delta":"é"}`:             false,
-	"{\"type\":\"a\",\"delta\":\"A\nA\"}":  false,
+	`{"type":"a","delta":"é"}`:             true,
+	"{\"type\":\"a\",\"delta\":\"A\nA\"}":  true,
 	`{"item":{"type":"inner"},"type":"a"}`: false,
 	`{"type":"a","n":01}`:                  false,
 	`{"type":"a","n":"1}`:                  false,
@@ -44,11 +45,12 @@ func FuzzFlatEvent(f *testing.F) {
 			t.Fatalf("valid is %v", got)
 		}
 		field := func(key string) string { return gjson.Parse(string(data)).Get(key).Str }
-		kind := field("type")
-		if ga, isBeta := betaTypes[kind]; isBeta {
-			kind = ga
+		got := []string{e.Type, e.ResponseID, e.ItemID, e.Delta}
+		want := []string{gaType(field("type")), field("response_id"), field("item_id"), field("delta")}
+		if e.Type == appendAudio { // of which nothing else is read
+			got, want = got[:1], want[:1]
 		}
-		if got, want := [...]string{e.Type, e.ResponseID, e.ItemID, e.Delta}, [...]string{kind, field("response_id"), field("item_id"), field("delta")}; got != want {
+		if !slices.Equal(got, want) {
 			t.Fatalf("got %q, want %q", got, want)
 		}
 	})

@@ -3,20 +3,18 @@ package realtime
 import (
 	"slices"
 	"strings"
-
-	"github.com/segmentio/asm/ascii"
 )
 
 const mostFlatKeys = 12
 
-// readFlat reads the kind of event that audio comes in: one object, in printable
-// ASCII, of whole numbers and strings without escapes. It finds the end of a
-// string with vector instructions, where a JSON parser visits each byte of sound.
+// readFlat reads the kind of event that audio comes in: one object of whole numbers
+// and strings without escapes. It finds the end of a string with vector
+// instructions, where a JSON parser visits each byte of sound.
 //
 // It reports false for all else, and for a key that comes twice.
 func (e *Event) readFlat(text string) bool {
 	rest, ok := strings.CutPrefix(text, "{")
-	if !ok || strings.Contains(text, `\`) || !ascii.ValidPrintString(text) {
+	if !ok || strings.Contains(text, `\`) {
 		return false
 	}
 	for keys := make([]string, 0, mostFlatKeys); ok && len(keys) < mostFlatKeys; rest, ok = strings.CutPrefix(rest, ",") {
@@ -33,6 +31,7 @@ func (e *Event) readFlat(text string) bool {
 		}
 		e.set(key, value)
 		if rest == "}" {
+			e.Raw, e.flat = text, true
 			return true
 		}
 	}
@@ -45,15 +44,18 @@ func cutValue(s string) (text, rest string, ok bool) {
 		return text, rest, true
 	}
 	s = strings.TrimPrefix(s, " ")
-	rest = strings.TrimLeft(s, "0123456789")
-	digits := len(s) - len(rest)
-	return "", rest, digits == 1 || (digits > 1 && s[0] != '0')
+	digits := 0
+	for digits < len(s) && '0' <= s[digits] && s[digits] <= '9' {
+		digits++
+	}
+	return "", s[digits:], digits == 1 || (digits > 1 && s[0] != '0')
 }
 
 // cutString allows the space that Python puts after a comma or a colon.
 func cutString(s string) (text, rest string, ok bool) {
-	if s, ok = strings.CutPrefix(strings.TrimPrefix(s, " "), `"`); !ok {
-		return "", "", false
+	s, ok = strings.CutPrefix(strings.TrimPrefix(s, " "), `"`)
+	if end := strings.IndexByte(s, '"'); ok && end >= 0 {
+		return s[:end], s[end+1:], true
 	}
-	return strings.Cut(s, `"`)
+	return "", "", false
 }

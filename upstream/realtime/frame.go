@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 
-	"github.com/vocerod/vocerod/internal/shape"
 	"github.com/vocerod/vocerod/messages"
 )
 
@@ -14,14 +13,6 @@ type Frame struct {
 	Binary bool
 	// Speech marks a piece of an answer, which an interruption makes stale.
 	Speech bool
-}
-
-// Check returns a [shape.Error] for a frame that is not safe to parse.
-func (f Frame) Check() error {
-	if f.Binary {
-		return nil
-	}
-	return shape.Check(f.Data)
 }
 
 // Without strikes an upstream's key from its report of an error.

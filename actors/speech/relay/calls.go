@@ -36,9 +36,9 @@ type openCall struct {
 
 // callEvent follows a native call. Only the client's own are shown to it.
 func (r *Relay) callEvent(resp *response, frame realtime.Frame, e realtime.Event) {
-	fields := e.Result
-	if item := e.Get("item"); item.Exists() {
-		fields = item
+	fields := e.Get("item")
+	if !fields.Exists() {
+		fields = gjson.Parse(e.Raw)
 	}
 	call := r.noteCall(resp, fields, itemID(e))
 	call.complete = call.complete || strings.HasSuffix(e.Type, ".done")

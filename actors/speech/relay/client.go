@@ -36,11 +36,11 @@ func forbidden(what string) *messages.Fault {
 
 // FromClient handles a frame from the client.
 func (r *Relay) FromClient(frame realtime.Frame) {
-	if err := frame.Check(); err != nil {
+	frame, e, err := frame.Borrow()
+	if err != nil {
 		r.refuse("", messages.Faultf(messages.CodeBadRequest, "the event is %v", err))
 		return
 	}
-	frame, e := frame.Borrow()
 	switch {
 	case frame.Binary && hidesControl(frame.Data):
 		r.refuse("", errNotText)

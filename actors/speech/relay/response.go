@@ -33,7 +33,7 @@ type response struct {
 }
 
 func (r *Relay) responseEvent(frame realtime.Frame, e realtime.Event) {
-	if !responseTypes[e.Type] && !e.Get("response_id").Exists() {
+	if e.ResponseID == "" && !responseTypes[e.Type] && !e.Get("response_id").Exists() {
 		r.ports.ToClient(frame) // unknown, and about no response
 		return
 	}

@@ -100,11 +100,11 @@ func (r *Relay) Progress() (greeted, answered bool) {
 
 // FromUpstream handles a frame from the upstream.
 func (r *Relay) FromUpstream(frame realtime.Frame) {
-	if err := frame.Check(); err != nil {
+	frame, e, err := frame.Borrow()
+	if err != nil {
 		r.ports.Redial("it sent an event that is " + err.Error())
 		return
 	}
-	frame, e := frame.Borrow()
 	up := r.up
 	if cause := fatal(e); cause != "" {
 		r.ports.Redial("it sent " + cause)
