@@ -17,7 +17,7 @@ const (
 	headroom       = 24 << 20 // garbage between collections, as far as these allow
 	mostGCPercent  = 600
 	leastGCPercent = 25
-	leastReleased  = 4 << 20
+	leastReleased  = 1 << 20
 )
 
 // tuneMemory keeps the heap within a container's limit, and sets the pace of

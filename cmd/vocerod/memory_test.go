@@ -35,7 +35,8 @@ func TestMemoryIsReleasedOnlyAfterABurst(t *testing.T) {
 		{"after a burst", 30 * mib, 50 * mib, 0, true},
 		{"under a trickle", 30 * mib, 50 * mib, mib, true},
 		{"under load", 30 * mib, 50 * mib, 5 * mib, false},
-		{"with little to gain", 5 * mib, 8 * mib, 0, false},
+		{"after minutes of pings", 8 * mib, 10 * mib, mib / 50, true},
+		{"with little to gain", 5 * mib, 6 * mib, 0, false},
 		{"with much to scan", 1000 * mib, 1100 * mib, 0, false},
 	} {
 		if got := worthReleasing(c.live, c.resident, c.perSecond); got != c.want {
