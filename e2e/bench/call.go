@@ -44,18 +44,6 @@ func (t *target) dialAs(ctx context.Context, bearer, query string) (*call, error
 	return c, err
 }
 
-// dialEcho opens a call, and waits until a frame has been there and back.
-func (t *target) dialEcho(ctx context.Context, frameTime time.Duration) (*call, error) {
-	c, err := t.dial(ctx)
-	if err == nil {
-		err = errors.Join(c.send([]byte(`{"type":"response.create"}`)), c.send(newAudio(frameTime).event))
-	}
-	if err == nil {
-		_, err = c.await("audio.delta")
-	}
-	return c, err
-}
-
 func (c *call) hangUp() { _ = c.conn.CloseNow() }
 
 func (c *call) send(event []byte) error {

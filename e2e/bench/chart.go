@@ -15,6 +15,7 @@ var charted = []struct{ scenario, title string }{
 	{"tools-call", "MCP tools/call"},
 	{"voice-10", "Voice frame there and back, 10 calls"},
 	{"voice-100", "Voice frame there and back, 100 calls"},
+	{"voice-beside", "The same, taking turns with nginx"},
 }
 
 const chartFrame = `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 720 %d" width="720" font-family="system-ui, sans-serif" font-size="13" fill="#1f2328">

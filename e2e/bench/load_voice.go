@@ -6,12 +6,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
+	"math"
 	"slices"
 	"sync/atomic"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 )
 
 // A frame that takes longer than this to come back is late.
@@ -31,11 +29,8 @@ func voiceCalls(n int, frameTime time.Duration) load {
 		if err != nil {
 			return nil, err
 		}
-		calls := make([]*call, n)
-		if _, err := t.batch(ctx, n, 16, func(_ context.Context, i int) (err error) {
-			calls[i], err = t.dialEcho(ctx, frameTime)
-			return err
-		}); err != nil {
+		calls, err := t.dialEchoes(ctx, n, frameTime)
+		if err != nil {
 			return nil, err
 		}
 
@@ -43,8 +38,7 @@ func voiceCalls(n int, frameTime time.Duration) load {
 		var timed time.Duration
 		trips := make([][]time.Duration, n)
 		err = under(ctx, n, func(ctx context.Context, id int, done func()) error {
-			time.Sleep(frameTime * time.Duration(id) / time.Duration(n)) // callers do not speak in step
-			return calls[id].talk(ctx, id, frameTime, func(trip time.Duration) {
+			return calls.talk(ctx, id, math.MaxInt, func(trip time.Duration) {
 				if done(); timing.Load() {
 					trips[id] = append(trips[id], trip)
 				}
@@ -80,36 +74,6 @@ func punctuality(trips []time.Duration, due float64) []figure {
 	slowest := quantile(trips, 0.99)
 	inTime, _ := slices.BinarySearch(trips, lateAfter)
 	return []figure{duration(slowRoundTrip, slowest), {lateFrames, max(0, 1-float64(inTime)/due), percent}}
-}
-
-// talk sends in real time until ctx ends, whether or not the target keeps up, and
-// reports each frame that comes back whole and in order.
-func (c *call) talk(ctx context.Context, id int, frameTime time.Duration, heard func(trip time.Duration)) error {
-	group, ctx := errgroup.WithContext(ctx)
-	context.AfterFunc(ctx, c.hangUp)
-	began := time.Now()
-	due := func(n int) time.Time { return began.Add(frameTime * time.Duration(n)) }
-	group.Go(func() error {
-		for n, frame := 0, newAudio(frameTime); ; n++ {
-			time.Sleep(time.Until(due(n)))
-			if err := c.send(frame.stamp(id, n).event); err != nil {
-				return err
-			}
-		}
-	})
-	group.Go(func() error {
-		for n, want := 0, newAudio(frameTime); ; n++ {
-			event, err := c.await("audio.delta")
-			if err != nil {
-				return err
-			}
-			if !want.stamp(id, n).isIn(event) {
-				return fmt.Errorf("call %d, frame %d: got %.200s", id, n, event)
-			}
-			heard(time.Since(due(n)))
-		}
-	})
-	return group.Wait()
 }
 
 // interrupts returns the p99 of the time from a response.cancel to the last audio

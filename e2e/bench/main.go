@@ -60,19 +60,17 @@ func run(ctx context.Context) error {
 	began, report := time.Now(), newReport()
 	var failures []error
 	for _, s := range scenarios {
-		for _, p := range append([]*peer{vocerod}, s.peers...) {
+		for _, p := range s.entrants() {
 			if !onlyScenarios.MatchString(s.name) || !onlyPeers.MatchString(p.name) || ctx.Err() != nil || !report.admit(ctx, p) {
 				continue
 			}
 			log.Printf("%4.0f s  %s: %s", time.Since(began).Seconds(), s.name, p.name)
-			figures, err := measure(ctx, s, p, upstream.Listener.Addr().String())
+			err := report.measure(ctx, s, p, upstream.Listener.Addr().String())
 			switch _, missing := errors.AsType[notInstalled](err); {
 			case missing:
 				report.skip(s.name, err)
 			case err != nil:
 				failures = append(failures, fmt.Errorf("%s: %s: %w", s.name, p.name, err))
-			default:
-				report.add(s.name, p, figures)
 			}
 		}
 	}
@@ -83,19 +81,39 @@ func run(ctx context.Context) error {
 	return errors.Join(append(failures, ctx.Err())...)
 }
 
-func measure(ctx context.Context, s scenario, p *peer, upstream string) ([]figure, error) {
+// measure adds a peer's figures, and vocerod's as well if they duel.
+func (r *report) measure(ctx context.Context, s scenario, p *peer, upstream string) error {
 	ctx, cancel := context.WithTimeout(ctx, scenarioTimeout)
 	defer cancel()
+	return withTarget(ctx, s, p, upstream, func(t *target) error {
+		if s.duel == nil {
+			figures, err := s.load(ctx, t)
+			if err == nil {
+				r.add(s.name, p, figures)
+			}
+			return err
+		}
+		return withTarget(ctx, s, vocerod, upstream, func(us *target) error {
+			ours, theirs, err := s.duel(ctx, us, t)
+			if err == nil {
+				r.add(s.name, vocerod, ours)
+				r.add(s.name, p, theirs)
+			}
+			return err
+		})
+	})
+}
+
+func withTarget(ctx context.Context, s scenario, p *peer, upstream string, use func(*target) error) error {
 	r, err := newRig(ctx, s, upstream)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer r.close()
 	t, err := launch(ctx, p, r)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer t.stop()
-	figures, err := s.load(ctx, t)
-	return figures, t.explain(err)
+	return t.explain(use(t))
 }

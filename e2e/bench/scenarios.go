@@ -11,6 +11,7 @@ import (
 type scenario struct {
 	name  string
 	load  load
+	duel  duel // in place of a load
 	peers []*peer
 
 	config   string // YAML laid over vocerod's config
@@ -20,8 +21,20 @@ type scenario struct {
 	postgres bool
 }
 
+// entrants are measured one after another. In a duel, vocerod meets each of them.
+func (s scenario) entrants() []*peer {
+	if s.duel != nil {
+		return s.peers
+	}
+	return append([]*peer{vocerod}, s.peers...)
+}
+
 // A load drives a target and returns its figures. It fails on any wrong answer.
 type load func(context.Context, *target) ([]figure, error)
+
+// A duel has vocerod and one peer take short turns at a load. A machine's speed
+// drifts from one load to the next, but hardly from one turn to the next.
+type duel func(ctx context.Context, ours, theirs *target) (ourFigures, theirFigures []figure, err error)
 
 const (
 	kb = 1000
@@ -32,6 +45,7 @@ const (
 models: {default: {provider: openai-responses}}
 mcp_servers: {reports: {credential: none}}
 `
+	withMarkers  = "speech: {tool_calling: marker}"
 	wholeResults = "limits: {max_tool_result_bytes: 2000000}"
 )
 
@@ -43,7 +57,9 @@ var scenarios = []scenario{
 	{name: "tools-call", load: httpCalls(32, kb), echo: true, peers: []*peer{mcpProxy, hangar}},
 	{name: "voice-10", load: voiceCalls(10, 20*time.Millisecond), peers: []*peer{litellm, pipecat, nginx}},
 	{name: "voice-100", load: voiceCalls(100, 20*time.Millisecond), peers: []*peer{litellm, pipecat, nginx}},
-	{name: "voice-100-marker", load: voiceCalls(100, 20*time.Millisecond), config: "speech: {tool_calling: marker}"},
+	{name: "voice-100-marker", load: voiceCalls(100, 20*time.Millisecond), config: withMarkers},
+	{name: "voice-beside", duel: voiceInTurns(100, 20*time.Millisecond), peers: []*peer{nginx}},
+	{name: "voice-beside-marker", duel: voiceInTurns(100, 20*time.Millisecond), peers: []*peer{nginx}, config: withMarkers},
 	{name: "voice-200", load: voiceCalls(200, 20*time.Millisecond), peers: []*peer{litellm, nginx}},
 	{name: "voice-1000", load: voiceCalls(1000, 100*time.Millisecond), peers: []*peer{litellm, nginx}},
 	{name: "idle", load: idle, config: "limits: {max_conversations: 1000000, passivate_after_s: 3600}"},
