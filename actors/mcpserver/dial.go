@@ -8,7 +8,7 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
+	"github.com/cenkalti/backoff/v7"
 
 	"github.com/vocerod/vocerod/actors/child"
 	"github.com/vocerod/vocerod/upstream/mcp"

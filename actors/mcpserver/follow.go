@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
+	"github.com/cenkalti/backoff/v7"
 
 	"github.com/vocerod/vocerod/internal/gate"
 	"github.com/vocerod/vocerod/messages"
@@ -42,7 +42,7 @@ func (b *Toolbox) Follow(ctx context.Context, access messages.Access, server, ur
 			}, backoff.WithMaxElapsedTime(0))
 		default:
 		}
-		giveUp(err)
+		giveUp(backoff.LastError(err))
 	}()
 
 	patience := s.config.Load().CallTimeout.Duration()

@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
+	"github.com/cenkalti/backoff/v7"
 
 	"github.com/vocerod/vocerod/actors/child"
 	"github.com/vocerod/vocerod/internal/config"

@@ -9,7 +9,7 @@ import (
 	"slices"
 
 	"github.com/spf13/cobra"
-	"go.yaml.in/yaml/v3"
+	"go.yaml.in/yaml/v4"
 
 	"github.com/vocerod/vocerod/actors/mcpserver"
 	"github.com/vocerod/vocerod/internal/config"

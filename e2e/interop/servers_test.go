@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/tidwall/gjson"
-	"go.yaml.in/yaml/v3"
+	"go.yaml.in/yaml/v4"
 
 	"github.com/vocerod/vocerod/e2e/fake"
 	"github.com/vocerod/vocerod/e2e/harness"

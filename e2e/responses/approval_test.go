@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	oai "github.com/openai/openai-go/v3/responses"
+	oai "github.com/openai/openai-go/v4/responses"
 
 	"github.com/vocerod/vocerod/e2e/fake"
 	. "github.com/vocerod/vocerod/e2e/harness"

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/openai/openai-go/v3"
-	"github.com/openai/openai-go/v3/option"
-	oai "github.com/openai/openai-go/v3/responses"
+	"github.com/openai/openai-go/v4"
+	"github.com/openai/openai-go/v4/option"
+	oai "github.com/openai/openai-go/v4/responses"
 	"github.com/tidwall/gjson"
 
 	"github.com/vocerod/vocerod/e2e/fake"
@@ -69,7 +69,7 @@ func (d desk) as(key string) desk {
 }
 
 func (d desk) client() *openai.Client {
-	return new(openai.NewClient(option.WithBaseURL(d.URL+"/v1"), option.WithAPIKey(d.key)))
+	return new(openai.NewClient(option.WithBaseURL(d.URL+"/v1"), option.WithAPIKey(d.key), option.WithUnsafeAllowHTTP()))
 }
 
 func body(fields ...string) string { return "{" + strings.Join(fields, ",") + "}" }

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/openai/openai-go/v3"
-	oai "github.com/openai/openai-go/v3/responses"
+	"github.com/openai/openai-go/v4"
+	oai "github.com/openai/openai-go/v4/responses"
 	"github.com/tidwall/gjson"
 
 	"github.com/vocerod/vocerod/e2e/await"

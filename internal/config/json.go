@@ -7,7 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/tailscale/hujson"
-	"go.yaml.in/yaml/v3"
+	"go.yaml.in/yaml/v4"
 )
 
 // maxBrackets bounds the parser's recursion, which has no bound of its own.

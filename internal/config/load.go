@@ -9,7 +9,7 @@ import (
 	"regexp"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
+	"go.yaml.in/yaml/v4"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -91,7 +91,14 @@ var (
 
 // syntaxError adds the likely cause to the parser's terse complaint.
 func syntaxError(err error, text []byte) error {
-	message := strings.TrimPrefix(err.Error(), "yaml: ")
+	fault, ok := errors.AsType[*yaml.LoadError](err)
+	if !ok {
+		return err
+	}
+	message := fault.Message
+	if began := fault.ContextMark.Line; began > 0 && began < fault.Mark.Line {
+		message += fmt.Sprintf(" %s from line %d", fault.ContextMsg, began)
+	}
 	switch {
 	case strings.Contains(message, "unknown anchor"): // it quotes the value, which may be a secret
 		message = "a value begins with * and names no anchor; put it in quotes"
@@ -105,6 +112,9 @@ func syntaxError(err error, text []byte) error {
 		message += "; indent with spaces, not tabs"
 	case bareVariableInFlow.Match(text):
 		message += `; inside [] or {}, write "${VAR}" in quotes`
+	}
+	if fault.Mark.Line > 0 {
+		message = fmt.Sprintf("line %d: %s", fault.Mark.Line, message)
 	}
 	return errors.New(message)
 }

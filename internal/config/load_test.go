@@ -133,6 +133,7 @@ func TestErrorsNameKeyAndLine(t *testing.T) {
 		"auth: {login: {public: maybe}}":                     "auth.login.public: want true or false",
 		"auth: {allowed_origins: ['*']}":                     "auth.allowed_origins[0]: want an origin",
 		"\nsecret_key: hunter2":                              "line 2: secret_key: want at least 32",
+		"a: 1\nb: [c,\nd: 2\n":                               "line 4: did not find expected ',' or ']' while parsing a flow sequence from line 2",
 		"secret_key: *hunter2":                               "put it in quotes",
 		"secret_key: !hunter2":                               "line 1: secret_key: a value that begins with !",
 		"secret_key: ${VOCERO_UNSET}":                        "line 1: secret_key: the environment variable VOCERO_UNSET is not set",

@@ -2,10 +2,9 @@ package gate
 
 import (
 	"encoding/json"
+	"encoding/json/jsontext"
 	"testing"
 	"unicode/utf8"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/vocerod/vocerod/internal/config"
 )

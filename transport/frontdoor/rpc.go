@@ -2,9 +2,9 @@ package frontdoor
 
 import (
 	"context"
+	"encoding/json/jsontext"
 	"errors"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"

@@ -2,10 +2,10 @@ package responses
 
 import (
 	"cmp"
+	"encoding/json/jsontext"
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
 
 	"github.com/vocerod/vocerod/messages"

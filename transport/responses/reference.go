@@ -2,12 +2,12 @@ package responses
 
 import (
 	"cmp"
+	"encoding/json/jsontext"
 	"maps"
 	"net/http"
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/vocerod/vocerod/actors/mcpserver"

@@ -2,12 +2,11 @@ package responses
 
 import (
 	"cmp"
+	"encoding/json/jsontext"
 	"math"
 	"slices"
 	"strings"
 	"unicode/utf8"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/vocerod/vocerod/messages"
 	"github.com/vocerod/vocerod/transport/web"

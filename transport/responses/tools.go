@@ -2,13 +2,13 @@ package responses
 
 import (
 	"cmp"
+	"encoding/json/jsontext"
 	"maps"
 	"net/http"
 	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
 
 	"github.com/vocerod/vocerod/internal/config"

@@ -2,12 +2,12 @@ package mcp
 
 import (
 	"context"
+	"encoding/json/jsontext"
 	"errors"
 	"io"
 	"sync"
 	"time"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/tidwall/gjson"

@@ -2,11 +2,11 @@ package mcp
 
 import (
 	"bytes"
+	"encoding/json/jsontext"
 	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
 	"github.com/vocerod/vocerod/messages"

@@ -1,9 +1,9 @@
 package model
 
 import (
+	"encoding/json/jsontext"
 	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
 
 	"github.com/vocerod/vocerod/internal/config"

@@ -2,11 +2,11 @@ package model
 
 import (
 	"cmp"
+	"encoding/json/jsontext"
 	"errors"
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
 
 	"github.com/vocerod/vocerod/internal/config"

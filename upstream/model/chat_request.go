@@ -2,10 +2,9 @@ package model
 
 import (
 	"cmp"
+	"encoding/json/jsontext"
 	"net/url"
 	"strings"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/vocerod/vocerod/internal/config"
 	"github.com/vocerod/vocerod/messages"

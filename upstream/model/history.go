@@ -1,10 +1,9 @@
 package model
 
 import (
+	"encoding/json/jsontext"
 	"regexp"
 	"strings"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/vocerod/vocerod/internal/shape"
 	"github.com/vocerod/vocerod/messages"

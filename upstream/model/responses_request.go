@@ -2,8 +2,8 @@ package model
 
 import (
 	"cmp"
+	"encoding/json/jsontext"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
 
 	"github.com/vocerod/vocerod/internal/config"

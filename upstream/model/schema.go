@@ -1,12 +1,12 @@
 package model
 
 import (
+	"encoding/json/jsontext"
 	"hash/maphash"
 	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
 	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/tidwall/gjson"
 

@@ -2,9 +2,9 @@ package realtime
 
 import (
 	"bytes"
+	"encoding/json/jsontext"
 	"unsafe"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/segmentio/asm/ascii"
 	"github.com/tidwall/gjson"
 

@@ -1,10 +1,10 @@
 package realtime
 
 import (
+	"encoding/json/jsontext"
 	"slices"
 	"testing"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
 )
 

@@ -7,11 +7,10 @@ import (
 	"crypto/hkdf"
 	"crypto/sha256"
 	"database/sql"
+	jsonv1 "encoding/json"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"errors"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-	jsonv1 "github.com/go-json-experiment/json/v1"
 
 	"github.com/vocerod/vocerod/messages"
 )
