@@ -2,6 +2,7 @@ package fake
 
 import (
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -63,9 +64,7 @@ func (r Reply) Held(g *Gate) Reply {
 
 // write sends the reply to the nth request.
 func (r Reply) write(w http.ResponseWriter, httpReq *http.Request, req ModelRequest, n int) {
-	for name, values := range r.Header {
-		w.Header()[name] = values
-	}
+	maps.Copy(w.Header(), r.Header)
 	text, finish := strings.Join(r.Text, ""), "stop"
 	var calls []object
 	for i, call := range r.Calls {

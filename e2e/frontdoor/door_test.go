@@ -137,7 +137,7 @@ func TestRoles(t *testing.T) {
 		c := dial(t, v, key, modern)
 		flat, management := c.names()
 		harness.Equal(t, key+"'s tools", [2]string{flat, management}, want)
-		for _, name := range strings.Fields("report weather payroll vocero_status vocero_stop vocero_call vocero_reload") {
+		for name := range strings.FieldsSeq("report weather payroll vocero_status vocero_stop vocero_call vocero_reload") {
 			if !strings.Contains(flat+management, strings.TrimPrefix(name, "vocero_")) {
 				c.fails(name, `{"server":"a"}`, "unknown tool")
 			}

@@ -90,6 +90,13 @@ func TestHeaders(t *testing.T) {
 	r := newRig(t)
 	r.Do("GET /healthz", "", sized("X-Note: *", 63*kib)).Is(http.StatusOK)
 	r.Do("GET /healthz", "", sized("X-Note: *", 100*kib)).Is(http.StatusRequestHeaderFieldsTooLarge)
+
+	notes := make([]string, 501)
+	for i := range notes {
+		notes[i] = fmt.Sprintf("X-Note-%d: a", i)
+	}
+	r.Do("GET /healthz", "", notes[:490]...).Is(http.StatusOK)
+	r.Do("GET /healthz", "", notes...).Is(http.StatusRequestHeaderFieldsTooLarge)
 }
 
 func TestHeadersThatNeverEnd(t *testing.T) {

@@ -33,11 +33,11 @@ type response struct {
 func (w *world) startProgram() {
 	w.log("-- a chain of responses")
 	w.disk, w.text, w.voice, w.oracle = disk{}, textCallers{}, nil, newOracle()
-	w.program = &program{w: w, withheld: oneOf(w, "", "book", "write"), attended: oneOf(w, "", "read", "write"), barred: map[string]bool{}}
+	w.program = &program{w: w, withheld: w.oneOf("", "book", "write"), attended: w.oneOf("", "read", "write"), barred: map[string]bool{}}
 	w.restart()
 }
 
-func oneOf[T any](w *world, choices ...T) T { return choices[w.IntN(len(choices))] }
+func (w *world) oneOf[T any](choices ...T) T { return choices[w.IntN(len(choices))] }
 
 func (w *world) programMoves() []move {
 	moves := []move{{1, w.crash}}
@@ -89,7 +89,7 @@ func (p *program) addInput(asks bool) {
 	for i, m := range history {
 		for j, call := range m.Calls {
 			told := slices.ContainsFunc(p.waiting, func(other messages.Call) bool { return other.ID == call.ID })
-			settle := &messages.Settlement{CallRef: messages.CallRef{Message: i, Call: j}}
+			settle := &messages.Settlement{Message: i, Call: j}
 			switch {
 			case !call.Outcome.Open():
 				continue

@@ -67,9 +67,11 @@ func (i *issuer) verify(ctx context.Context, jwt string) (messages.Caller, error
 		return messages.Caller{}, errUnknownBearer
 	}
 	return messages.Caller{
-		Principal: messages.Principal{Source: messages.SourceJWT, Tenant: gjson.GetBytes(claims, "tenant_id").String(), ID: token.Subject},
-		Name:      gjson.GetBytes(claims, "name").String(),
-		Roles:     []messages.Role{messages.RoleUser},
+		Source: messages.SourceJWT,
+		Tenant: gjson.GetBytes(claims, "tenant_id").String(),
+		ID:     token.Subject,
+		Name:   gjson.GetBytes(claims, "name").String(),
+		Roles:  []messages.Role{messages.RoleUser},
 	}, nil
 }
 

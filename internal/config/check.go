@@ -30,8 +30,8 @@ func (s *source) check(cfg *Config) {
 	if strings.EqualFold(cfg.Logging.Level, "warning") {
 		cfg.Logging.Level = "warn"
 	}
-	oneOf(s, "logging.level", &cfg.Logging.Level, "trace", "debug", "info", "warn", "error")
-	oneOf(s, "tool_access.mode", &cfg.ToolAccess.Mode, FrontDoor, Egress)
+	s.oneOf("logging.level", &cfg.Logging.Level, "trace", "debug", "info", "warn", "error")
+	s.oneOf("tool_access.mode", &cfg.ToolAccess.Mode, FrontDoor, Egress)
 
 	for name, model := range cfg.Models {
 		s.checkModel(child("models", name), &model)
@@ -52,8 +52,8 @@ func (s *source) check(cfg *Config) {
 
 func (s *source) checkModel(key string, m *Model) {
 	m.Provider, m.ToolCalling = cmp.Or(m.Provider, OpenAI), cmp.Or(m.ToolCalling, Native)
-	oneOf(s, key+".provider", &m.Provider, OpenAI, OpenAIResponses, Anthropic)
-	oneOf(s, key+".tool_calling", &m.ToolCalling, Native, Marker)
+	s.oneOf(key+".provider", &m.Provider, OpenAI, OpenAIResponses, Anthropic)
+	s.oneOf(key+".tool_calling", &m.ToolCalling, Native, Marker)
 	if m.Provider == Anthropic {
 		m.BaseURL = s.unlessSet(key+".base_url", m.BaseURL, anthropicURL)
 	} else {
@@ -85,7 +85,7 @@ func (s *source) checkSpeech(speech *Speech) {
 	s.headerValue("speech.api_key", speech.APIKey)
 	s.seconds("speech.redial_timeout_s", speech.RedialTimeout)
 	s.seconds("speech.ping_interval_s", speech.PingInterval)
-	oneOf(s, "speech.tool_calling", &speech.ToolCalling, Native, Marker)
+	s.oneOf("speech.tool_calling", &speech.ToolCalling, Native, Marker)
 	if speech.Session["instructions"] != nil {
 		s.fail("speech.session.instructions", "would be replaced; put the text in prompt")
 	}
@@ -97,7 +97,7 @@ func (s *source) checkSpeech(speech *Speech) {
 		s.url(key+".url", fallback.URL, "ws", "wss")
 		s.headerValue(key+".api_key", fallback.APIKey)
 		fallback.ToolCalling = cmp.Or(fallback.ToolCalling, speech.ToolCalling)
-		oneOf(s, key+".tool_calling", &fallback.ToolCalling, Native, Marker)
+		s.oneOf(key+".tool_calling", &fallback.ToolCalling, Native, Marker)
 	}
 }
 

@@ -13,7 +13,7 @@ var digest = regexp.MustCompile(`^[0-9a-f]{64}$`)
 func (s *source) checkServer(key string, server *Server) {
 	switch {
 	case server.Mode != "":
-		oneOf(s, key+".mode", &server.Mode, Remote, Subprocess)
+		s.oneOf(key+".mode", &server.Mode, Remote, Subprocess)
 	case len(server.Command) > 0:
 		server.Mode = Subprocess
 	case server.Endpoint != "":
@@ -22,7 +22,7 @@ func (s *source) checkServer(key string, server *Server) {
 		s.fail(key, "needs an endpoint or a command")
 	}
 	credential := cmp.Or(server.Credential, "none")
-	oneOf(s, key+".credential", &credential, "none", CallerCredential)
+	s.oneOf(key+".credential", &credential, "none", CallerCredential)
 	server.Credential = strings.TrimPrefix(credential, "none")
 
 	switch server.Mode {
@@ -92,7 +92,7 @@ func (s *source) onlyFor(mode, key string, set bool) {
 }
 
 func (s *source) checkProjection(key string, p *Projection) {
-	oneOf(s, key+".digest_enforcement", &p.Enforcement, Block, "warn", "audit")
+	s.oneOf(key+".digest_enforcement", &p.Enforcement, Block, "warn", "audit")
 	for tool, pin := range p.Pins {
 		p.Pins[tool] = strings.ToLower(pin)
 		if !digest.MatchString(p.Pins[tool]) {

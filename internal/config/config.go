@@ -108,11 +108,7 @@ type Identity struct {
 
 // Caller returns the identity as proved by source.
 func (i Identity) Caller(source messages.Source) messages.Caller {
-	return messages.Caller{
-		Principal: messages.Principal{Source: source, Tenant: i.TenantID, ID: i.ID},
-		Name:      i.Name,
-		Roles:     i.Roles,
-	}
+	return messages.Caller{Source: source, Tenant: i.TenantID, ID: i.ID, Name: i.Name, Roles: i.Roles}
 }
 
 // An APIKey is a bearer token and the identity that it proves.

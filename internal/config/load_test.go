@@ -88,7 +88,7 @@ func TestLoad(t *testing.T) {
 	want.Speech.URL, want.Speech.APIKey, want.Speech.ToolCalling = "wss://api.openai.com/v1/realtime?model=gpt-realtime", "k", Marker
 	want.Speech.Fallbacks = []Fallback{{URL: "ws://127.0.0.1:1", ToolCalling: Marker}}
 	want.Speech.Session = map[string]any{"audio": map[string]any{"speed": 1.5, "rate": 24000, "off": nil, "on": true, "tags": []any{"a"}}}
-	want.Auth.APIKeys = []APIKey{{Key: "007", Identity: Identity{ID: "1", Roles: []messages.Role{messages.RoleAdmin}}}}
+	want.Auth.APIKeys = []APIKey{{Key: "007", ID: "1", Roles: []messages.Role{messages.RoleAdmin}}}
 	want.Auth.AllowedOrigins = []string{"https://app.example.com"}
 	a := DefaultServer()
 	a.Mode, a.Command, a.CallTimeout, a.Tools.Allow = Subprocess, []string{"srv", "1.10"}, 0.5, []string{}

@@ -13,7 +13,7 @@ import (
 )
 
 // oneOf respells *value as the option that it names in any letter case.
-func oneOf[T ~string](s *source, key string, value *T, options ...T) {
+func (s *source) oneOf[T ~string](key string, value *T, options ...T) {
 	i := slices.IndexFunc(options, func(option T) bool {
 		return strings.EqualFold(string(option), strings.TrimSpace(string(*value)))
 	})
@@ -52,7 +52,7 @@ func (s *source) url(key, raw, plain, secure string) {
 
 func (s *source) roles(key string, roles []messages.Role) {
 	for i := range roles {
-		oneOf(s, item(key, i), &roles[i], messages.Roles...)
+		s.oneOf(item(key, i), &roles[i], messages.Roles...)
 	}
 }
 

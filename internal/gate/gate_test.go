@@ -44,7 +44,7 @@ func equal[T any](t *testing.T, what string, got, want T) {
 
 func TestReaches(t *testing.T) {
 	caller := func(role messages.Role, tenant string, token messages.Secret) messages.Caller {
-		return messages.Caller{Principal: messages.Principal{Tenant: tenant}, Roles: []messages.Role{role}, Token: token}
+		return messages.Caller{Tenant: tenant, Roles: []messages.Role{role}, Token: token}
 	}
 	callers := map[rune]messages.Caller{
 		'l': caller(messages.RoleUser, "acme", "from login"),

@@ -77,7 +77,7 @@ func (w *window) at(t time.Time) *bucket {
 	start := t.Truncate(Interval)
 	b := &w.buckets[start.UnixNano()/int64(Interval)%points]
 	if !b.At.Equal(start) {
-		*b = bucket{Point: Point{At: start}}
+		*b = bucket{At: start}
 	}
 	return b
 }

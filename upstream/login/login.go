@@ -120,10 +120,11 @@ func parse(answer []byte) (messages.Caller, error) {
 		return messages.Caller{}, failure("answered with no user.id")
 	}
 	return messages.Caller{
-		Principal: messages.Principal{Source: messages.SourceLogin, ID: id},
-		Name:      name,
-		Roles:     []messages.Role{messages.RoleUser},
-		Token:     messages.Secret(token),
+		Source: messages.SourceLogin,
+		ID:     id,
+		Name:   name,
+		Roles:  []messages.Role{messages.RoleUser},
+		Token:  messages.Secret(token),
 	}, nil
 }
 

@@ -34,10 +34,10 @@ func backend(t *testing.T, status int, answer string) (*Client, <-chan string) {
 func TestLogin(t *testing.T) {
 	client, requests := backend(t, http.StatusOK,
 		`{"sessionToken":"t","user":{"id":9007199254740993,"name":"Ann","tenant_id":"other","roles":["admin"]}}`)
-	got, err := client.Login(t.Context(), []byte(`{"a":1}`), &messages.Caller{Principal: messages.Principal{ID: "app", Tenant: "acme"}})
+	got, err := client.Login(t.Context(), []byte(`{"a":1}`), &messages.Caller{ID: "app", Tenant: "acme"})
 	want := messages.Caller{
-		Principal: messages.Principal{Source: messages.SourceLogin, Tenant: "acme", ID: "9007199254740993"},
-		Name:      "Ann", Roles: []messages.Role{messages.RoleUser}, Token: "t",
+		Source: messages.SourceLogin, Tenant: "acme", ID: "9007199254740993",
+		Name: "Ann", Roles: []messages.Role{messages.RoleUser}, Token: "t",
 	}
 	if diff := cmp.Diff(want, got); err != nil || diff != "" {
 		t.Errorf("error %v; (-want +got):\n%s", err, diff)

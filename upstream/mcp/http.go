@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/http/httptrace"
 	"strings"
@@ -120,9 +121,7 @@ func (w *httpWire) get(ctx context.Context, lastEvent string) (*http.Response, e
 
 func (w *httpWire) headers() http.Header {
 	header := make(http.Header, len(w.header)+6)
-	for name, values := range w.header {
-		header[name] = values
-	}
+	maps.Copy(header, w.header)
 	header.Set("Content-Type", "application/json")
 	header.Set("Accept", "application/json, text/event-stream")
 	if revision := w.session.revision; revision != "" {

@@ -121,7 +121,7 @@ func TestPostgres(t *testing.T) {
 		wantMention(t, err, "is in use")
 
 		// A table that a later migration adds must not be left behind.
-		all, err := column[string](t.Context(), from, `SELECT name FROM sqlite_schema WHERE type = 'table'
+		all, err := from.column[string](t.Context(), `SELECT name FROM sqlite_schema WHERE type = 'table'
 			AND name NOT IN ('key_check', 'goose_db_version', 'sqlite_sequence') ORDER BY rowid`)
 		must(t, err)
 		equal(t, all, tables)

@@ -80,7 +80,7 @@ func (s *sqlStore) row(ctx context.Context, into []any, query string, args ...an
 }
 
 // column returns the rows of a query for one column.
-func column[T any](ctx context.Context, s *sqlStore, query string, args ...any) (values []T, err error) {
+func (s *sqlStore) column[T any](ctx context.Context, query string, args ...any) (values []T, err error) {
 	err = s.query(ctx, func(rows *sql.Rows) error {
 		values = append(values, *new(T))
 		return rows.Scan(&values[len(values)-1])
@@ -157,7 +157,7 @@ func (s *sqlStore) journal(ctx context.Context, id string, appends int) ([]messa
 	if appends == 0 {
 		return nil, nil
 	}
-	rows, err := column[[]byte](ctx, s, `SELECT records FROM journal WHERE conversation = $1 AND seq <= $2 ORDER BY seq`, id, appends)
+	rows, err := s.column[[]byte](ctx, `SELECT records FROM journal WHERE conversation = $1 AND seq <= $2 ORDER BY seq`, id, appends)
 	if err != nil {
 		return nil, err
 	}
@@ -211,7 +211,7 @@ func (s *sqlStore) UnusedSince(ctx context.Context, t time.Time, limit int) ([]s
 	if err := s.writer.await(ctx, &write{}); err != nil {
 		return nil, err
 	}
-	return column[string](ctx, s, `SELECT id FROM conversations WHERE used_at < $1 ORDER BY used_at LIMIT $2`, t.UnixMilli(), limit)
+	return s.column[string](ctx, `SELECT id FROM conversations WHERE used_at < $1 ORDER BY used_at LIMIT $2`, t.UnixMilli(), limit)
 }
 
 func (s *sqlStore) Ping(ctx context.Context) error { return s.reads.PingContext(ctx) }

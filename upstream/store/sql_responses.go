@@ -94,7 +94,7 @@ func (s *sqlStore) ExpireResponses(ctx context.Context, t time.Time) error {
 	for err == nil {
 		// Erasing is dear, so look first. One batch at a time, so that turns get the store in between.
 		var due []string
-		if due, err = column[string](ctx, s, selectExpired, t.UnixMilli()); due == nil {
+		if due, err = s.column[string](ctx, selectExpired, t.UnixMilli()); due == nil {
 			break
 		}
 		err = s.writer.await(ctx, &write{statements: one(expireResponses, t.UnixMilli()), erases: true})

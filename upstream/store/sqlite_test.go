@@ -96,7 +96,7 @@ func TestFilesHoldNothingReadable(t *testing.T) {
 
 	erases := func(query string, erase func() error) {
 		t.Helper()
-		sealed, err := column[[]byte](t.Context(), s, query)
+		sealed, err := s.column[[]byte](t.Context(), query)
 		must(t, err)
 		equal(t, bytes.Contains(contents(t, dir), sealed[0]), true)
 		must(t, erase())

@@ -133,7 +133,7 @@ func (r *Relay) respondIfDue() {
 func (r *Relay) ask() {
 	up, n := r.up, r.next
 	r.truncateUnheard()
-	a := &asked{next: next{due: true, clients: n.clients, noTools: n.noTools, followsUp: n.followsUp}, cue: r.cue}
+	a := &asked{due: true, clients: n.clients, noTools: n.noTools, followsUp: n.followsUp, cue: r.cue}
 	a.retry = n.clients == nil || n.followsUp || (up.active != nil && up.active.cut)
 	frame := n.clients
 	if frame == nil {

@@ -79,11 +79,15 @@ func wholeText(e realtime.Event) string {
 	if e.Type == audioDelta || e.Type == transcriptDelta || e.Type == textDelta {
 		return ""
 	}
-	text := e.Get("transcript").Str + e.Get("text").Str + e.Get("part.transcript").Str + e.Get("part.text").Str + realtime.ItemText(e.Get("item"))
-	for item := range e.Get("response.output").Values() {
-		text += realtime.ItemText(item)
+	var text strings.Builder
+	for _, path := range []string{"transcript", "text", "part.transcript", "part.text"} {
+		text.WriteString(e.Get(path).Str)
 	}
-	return text
+	text.WriteString(realtime.ItemText(e.Get("item")))
+	for item := range e.Get("response.output").Values() {
+		text.WriteString(realtime.ItemText(item))
+	}
+	return text.String()
 }
 
 func (r *Relay) releaseHeld(resp *response) {
