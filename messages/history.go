@@ -1,7 +1,7 @@
 package messages
 
 import (
-	"encoding/json"
+	"encoding/json/jsontext"
 	"time"
 )
 
@@ -44,7 +44,7 @@ type Image struct {
 
 // Opaque is what providers want sent back unchanged, such as reasoning and its
 // signatures, by provider name. Each provider reads its own entry only.
-type Opaque map[string]json.RawMessage
+type Opaque map[string]jsontext.Value
 
 // A Call is a model's attempt to use a tool, and what came of it.
 type Call struct {
@@ -127,6 +127,6 @@ func (c *Call) Report() string {
 type ToolSpec struct {
 	Name        string // matches ^[A-Za-z_][A-Za-z0-9_-]{0,63}$
 	Description string
-	Schema      json.RawMessage // as the server sent it; each provider fits it to its own rules
-	Strict      bool            // the provider must hold the model to Schema, which was written for that
+	Schema      jsontext.Value // as the server sent it; each provider fits it to its own rules
+	Strict      bool           // the provider must hold the model to Schema, which was written for that
 }

@@ -1,6 +1,6 @@
 package messages
 
-import "encoding/json"
+import "encoding/json/jsontext"
 
 // ModelOptions tune one model request. The zero value leaves it all to the model.
 type ModelOptions struct {
@@ -27,7 +27,7 @@ type ToolChoice struct {
 type Format struct {
 	Name        string
 	Description string
-	Schema      json.RawMessage // nil for any JSON object
+	Schema      jsontext.Value // nil for any JSON object
 	Strict      bool
 }
 

@@ -1,6 +1,6 @@
 package messages
 
-import "encoding/json"
+import "encoding/json/jsontext"
 
 // Resume begins a turn that answers the history as it stands, on the caller's
 // own terms and with a fresh allowance of calls. It ends as [Ask] does. Before
@@ -33,8 +33,8 @@ type ListedTool struct {
 	Tool       string // the server's own name for it
 	Name       string // its name in the caller's catalog
 	ReadOnly   bool
-	Schema     json.RawMessage
-	Definition json.RawMessage // as received
+	Schema     jsontext.Value
+	Definition jsontext.Value // as received
 }
 
 // A Treatment is a request's wish for one tool. It can only add to the

@@ -2,7 +2,7 @@ package mcpserver
 
 import (
 	"context"
-	"encoding/json"
+	"encoding/json/jsontext"
 	"errors"
 	"slices"
 	"sync"
@@ -17,7 +17,7 @@ import (
 // An Offer is one server's prompts, resources or resource templates.
 type Offer struct {
 	Server string
-	Items  []json.RawMessage
+	Items  []jsontext.Value
 }
 
 // Browse returns a list from each server that has one, that the caller reaches
@@ -43,7 +43,7 @@ func (b *Toolbox) browse(ctx context.Context, access messages.Access, list mcp.L
 	return offers, slices.ContainsFunc(offering, func(l *lease) bool { return errors.Is(l.failure, mcp.ErrSessionLost) })
 }
 
-func (l *lease) browse(ctx context.Context, list mcp.List) (items []json.RawMessage) {
+func (l *lease) browse(ctx context.Context, list mcp.List) (items []jsontext.Value) {
 	listCtx, cancel := context.WithTimeout(ctx, l.server.config.Load().ConnectTimeout.Duration())
 	defer cancel()
 	if items, l.failure = l.conn.List(listCtx, list); l.failure != nil && ctx.Err() == nil {
@@ -54,7 +54,7 @@ func (l *lease) browse(ctx context.Context, list mcp.List) (items []json.RawMess
 
 // Fetch gets a prompt or reads a resource. Its error is the server's own
 // *jsonrpc.Error, or a *messages.Fault.
-func (b *Toolbox) Fetch(ctx context.Context, access messages.Access, server string, request mcp.Request) (json.RawMessage, error) {
+func (b *Toolbox) Fetch(ctx context.Context, access messages.Access, server string, request mcp.Request) (jsontext.Value, error) {
 	s := b.find(server)
 	if s == nil {
 		return nil, errWithdrawn

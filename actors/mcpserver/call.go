@@ -2,7 +2,7 @@ package mcpserver
 
 import (
 	"context"
-	"encoding/json"
+	"encoding/json/jsontext"
 	"errors"
 	"fmt"
 	"time"
@@ -45,7 +45,7 @@ func (b *Toolbox) call(ctx context.Context, in Invocation) (Result, gate.Verdict
 		return mcp.Request{
 			Method:    "tools/call",
 			Name:      tool.Name,
-			Arguments: json.RawMessage(in.Arguments),
+			Arguments: jsontext.Value(in.Arguments),
 			Schema:    tool.InputSchema,
 			Progress:  in.Progress,
 			Input:     in.Input,
@@ -75,8 +75,8 @@ var (
 // do sends the request that prepare makes from the server's current tools. If
 // the session turns out to be lost, the request has not run, and is prepared
 // once more for a new one. A *messages.Fault means that nothing was sent.
-func (s *server) do(ctx context.Context, access messages.Access, prepare func(*gate.Shelf) (mcp.Request, error)) (json.RawMessage, error) {
-	try := func() (json.RawMessage, error) {
+func (s *server) do(ctx context.Context, access messages.Access, prepare func(*gate.Shelf) (mcp.Request, error)) (jsontext.Value, error) {
+	try := func() (jsontext.Value, error) {
 		l, fault := s.lease(ctx, access)
 		if fault != nil {
 			return nil, fault

@@ -1,7 +1,7 @@
 package mcpserver
 
 import (
-	"encoding/json"
+	"encoding/json/jsontext"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
@@ -19,7 +19,7 @@ type Invocation struct {
 	Approved     bool
 	Input        *mcp.Input // nil unless the caller can answer the server's questions
 	// Progress, if set, gets the parameters of each progress notice. It must not block.
-	Progress func(params json.RawMessage)
+	Progress func(params jsontext.Value)
 }
 
 // A Result is what came of an invocation.
@@ -27,7 +27,7 @@ type Result struct {
 	// Verdict is the gate's last word, from just before the call was due to leave.
 	Verdict gate.Verdict
 	// Raw is the server's result as received, if there was one.
-	Raw json.RawMessage
+	Raw jsontext.Value
 	// Outcome is Succeeded or Failed by Raw, with no content. Without Raw it is
 	// NotRun, Failed or Unknown, with the reason.
 	Outcome messages.Outcome

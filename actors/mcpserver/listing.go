@@ -3,7 +3,7 @@ package mcpserver
 import (
 	"context"
 	"crypto/sha256"
-	"encoding/json"
+	"encoding/json/jsontext"
 	"errors"
 	"fmt"
 	"slices"
@@ -30,7 +30,7 @@ type shelver struct {
 	listings interner[[sha256.Size]byte, listing]
 }
 
-func (s *shelver) shelve(definitions []json.RawMessage, cutOff bool) *listing {
+func (s *shelver) shelve(definitions []jsontext.Value, cutOff bool) *listing {
 	hash := sha256.New()
 	for _, definition := range definitions {
 		hash.Write(definition)

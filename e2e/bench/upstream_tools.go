@@ -6,7 +6,7 @@ import (
 	"bufio"
 	"cmp"
 	"context"
-	"encoding/json"
+	"encoding/json/jsontext"
 	"fmt"
 	"net/http"
 	"os"
@@ -41,12 +41,12 @@ func (s toolset) server() http.Handler {
 	server := mcp.NewServer(&mcp.Implementation{Name: "reports", Version: "1"}, nil)
 	server.AddTool(&mcp.Tool{
 		Name: reportTool, Description: "Returns the caller's report on a topic.",
-		InputSchema: json.RawMessage(`{"type":"object","properties":{"topic":{"type":"string"},"offered":{"type":"integer"}},"required":["topic"]}`),
+		InputSchema: jsontext.Value(`{"type":"object","properties":{"topic":{"type":"string"},"offered":{"type":"integer"}},"required":["topic"]}`),
 	}, answer)
 	for n := 1; n < s.tools; n++ {
 		server.AddTool(&mcp.Tool{
 			Name: fmt.Sprint("find_records_", n), Description: fmt.Sprintf("Finds the records of kind %d that match a query, newest first, a page at a time.", n),
-			InputSchema: json.RawMessage(fmt.Sprintf(`{"type":"object","properties":{"query":{"type":"string","description":"Words that a record of kind %d must hold."},`+
+			InputSchema: jsontext.Value(fmt.Sprintf(`{"type":"object","properties":{"query":{"type":"string","description":"Words that a record of kind %d must hold."},`+
 				`"limit":{"type":"integer","minimum":1,"maximum":100},"state":{"enum":["open","closed"]},"tags":{"type":"array","items":{"type":"string"}}},"required":["query"]}`, n)),
 		}, answer)
 	}

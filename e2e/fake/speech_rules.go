@@ -2,7 +2,7 @@ package fake
 
 import (
 	"cmp"
-	"encoding/json"
+	"encoding/json/jsontext"
 	"errors"
 	"slices"
 	"strings"
@@ -109,8 +109,8 @@ func (s *Session) create(e wire.Event) error {
 	}
 	raw, err := sjson.Set(item.Raw, "id", cmp.Or(id, newID("item")))
 	s.items = append(s.items, gjson.Parse(raw))
-	s.acknowledge("conversation.item.added", object{"item": json.RawMessage(raw)})
-	s.acknowledge("conversation.item.done", object{"item": json.RawMessage(raw)})
+	s.acknowledge("conversation.item.added", object{"item": jsontext.Value(raw)})
+	s.acknowledge("conversation.item.done", object{"item": jsontext.Value(raw)})
 	return err
 }
 

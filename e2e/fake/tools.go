@@ -3,7 +3,7 @@ package fake
 import (
 	"cmp"
 	"context"
-	"encoding/json"
+	"encoding/json/jsontext"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -174,7 +174,7 @@ func (s *Tools) offer(server *mcp.Server, bearer string, tool Tool) {
 	definition := &mcp.Tool{
 		Name:        tool.Name,
 		Description: tool.Description,
-		InputSchema: json.RawMessage(cmp.Or(tool.Schema, `{"type":"object"}`)),
+		InputSchema: jsontext.Value(cmp.Or(tool.Schema, `{"type":"object"}`)),
 		Annotations: &mcp.ToolAnnotations{ReadOnlyHint: tool.ReadOnly},
 	}
 	server.AddTool(definition, func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {

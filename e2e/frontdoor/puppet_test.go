@@ -5,7 +5,7 @@ package frontdoor_test
 import (
 	"bufio"
 	"context"
-	"encoding/json"
+	"encoding/json/jsontext"
 	"fmt"
 	"io"
 	"os"
@@ -121,7 +121,7 @@ func (p puppet) server() *mcp.Server {
 	server := mcp.NewServer(&mcp.Implementation{Name: "puppet", Version: "1"}, options)
 	type run = func(context.Context, *mcp.CallToolRequest) any
 	add := func(name, description, schema string, run run) {
-		server.AddTool(&mcp.Tool{Name: name, Description: description, InputSchema: json.RawMessage(schema)},
+		server.AddTool(&mcp.Tool{Name: name, Description: description, InputSchema: jsontext.Value(schema)},
 			func(ctx context.Context, r *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 				p.note("calls", name)
 				return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: fmt.Sprint(run(ctx, r))}}}, nil

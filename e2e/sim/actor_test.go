@@ -2,6 +2,7 @@ package sim
 
 import (
 	"encoding/json"
+	"encoding/json/jsontext"
 	"fmt"
 	"slices"
 
@@ -15,7 +16,7 @@ const prompt = "SECRETPROMPT"
 
 var catalog = gate.NewCatalog(gate.NewShelf("server",
 	config.Server{Tools: config.ToolLists{Approval: []string{"pay"}, Finish: []string{"book"}}},
-	[]json.RawMessage{
+	[]jsontext.Value{
 		[]byte(`{"name":"read","annotations":{"readOnlyHint":true}}`),
 		[]byte(`{"name":"write"}`), []byte(`{"name":"book"}`), []byte(`{"name":"pay"}`),
 	}))

@@ -2,7 +2,7 @@ package auth
 
 import (
 	"context"
-	"encoding/json"
+	"encoding/json/jsontext"
 	"errors"
 	"net/http"
 	"strings"
@@ -62,7 +62,7 @@ func (i *issuer) verify(ctx context.Context, jwt string) (messages.Caller, error
 	if err != nil {
 		return messages.Caller{}, refusal(err)
 	}
-	var claims json.RawMessage
+	var claims jsontext.Value
 	if token.Subject == "" || token.Claims(&claims) != nil {
 		return messages.Caller{}, errUnknownBearer
 	}

@@ -1,7 +1,6 @@
 package gate
 
 import (
-	"encoding/json"
 	"encoding/json/jsontext"
 	"testing"
 	"unicode/utf8"
@@ -16,7 +15,7 @@ func FuzzGate(f *testing.F) {
 	f.Add(`{"name":"f","inputSchema":{"$schema":"http://json-schema.org/draft-07/schema#","$id":"urn:x","dependencies":{"a":{"not":{"$ref":"#/dependencies"}}},"properties":{"a":{"items":[{}],"uniqueItems":true}}}}`,
 		`{"a":[1,1.0]}`, `{"structuredContent":{},"isError":true}`)
 	f.Fuzz(func(t *testing.T, definition, arguments, result string) {
-		catalog := NewCatalog(NewShelf("s", config.Server{}, []json.RawMessage{[]byte(definition)}))
+		catalog := NewCatalog(NewShelf("s", config.Server{}, []jsontext.Value{[]byte(definition)}))
 		for _, spec := range catalog.Specs {
 			entry, refusal := catalog.Check(spec.Name, arguments, false)
 			if entry == nil || legalize(spec.Name) != spec.Name || len(entry.Tool.Digest()) != 64 {

@@ -1,7 +1,7 @@
 package gate_test
 
 import (
-	"encoding/json"
+	"encoding/json/jsontext"
 	"fmt"
 	"math/rand/v2"
 	"regexp"
@@ -16,12 +16,12 @@ import (
 )
 
 func shelf(server string, policy config.Server, definitions ...string) *gate.Shelf {
-	raw := make([]json.RawMessage, len(definitions))
+	raw := make([]jsontext.Value, len(definitions))
 	for i, definition := range definitions {
 		if !strings.HasPrefix(definition, "{") {
 			definition = fmt.Sprintf(`{"name":%q}`, definition)
 		}
-		raw[i] = json.RawMessage(definition)
+		raw[i] = jsontext.Value(definition)
 	}
 	return gate.NewShelf(server, policy, raw)
 }
@@ -199,6 +199,6 @@ func TestOutcome(t *testing.T) {
 			Status: messages.Succeeded, Content: strings.Repeat("é", 25) + "\n[truncated: the result has 60 bytes and the limit is 51]",
 		},
 	} {
-		equal(t, result, gate.Outcome(json.RawMessage(result), 51), want)
+		equal(t, result, gate.Outcome(jsontext.Value(result), 51), want)
 	}
 }

@@ -1,7 +1,7 @@
 package gate
 
 import (
-	"encoding/json"
+	"encoding/json/jsontext"
 	"fmt"
 	"strings"
 	"unicode/utf8"
@@ -13,7 +13,7 @@ import (
 
 // Outcome turns an MCP tool result into text for a model, keeping at most limit
 // bytes of it.
-func Outcome(result json.RawMessage, limit int) messages.Outcome {
+func Outcome(result jsontext.Value, limit int) messages.Outcome {
 	fields := gjson.ParseBytes(result).Map() // which reads a large result once
 	var parts []string
 	for block := range fields["content"].Values() {

@@ -2,6 +2,7 @@ package gate
 
 import (
 	"encoding/json"
+	"encoding/json/jsontext"
 	jsonv2 "encoding/json/v2"
 	"errors"
 	"fmt"
@@ -20,7 +21,7 @@ const draft07 = "http://json-schema.org/draft-07/schema#"
 
 // compile returns nil for a schema that the validator cannot follow, such as
 // one with a remote $ref. The server is then left to check the arguments.
-func compile(raw json.RawMessage) *jsonschema.Resolved {
+func compile(raw jsontext.Value) *jsonschema.Resolved {
 	var tree map[string]any
 	if json.Unmarshal(raw, &tree) != nil || !refsEnd(tree) {
 		return nil

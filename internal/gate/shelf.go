@@ -2,7 +2,6 @@ package gate
 
 import (
 	"cmp"
-	"encoding/json"
 	"encoding/json/jsontext"
 	"errors"
 	"fmt"
@@ -35,8 +34,8 @@ type Tool struct {
 	Server      string
 	Name        string // the server's own
 	Description string
-	InputSchema json.RawMessage
-	Definition  json.RawMessage // as received
+	InputSchema jsontext.Value
+	Definition  jsontext.Value // as received
 
 	ReadOnly      bool
 	NeedsApproval bool
@@ -48,7 +47,7 @@ type Tool struct {
 }
 
 // NewShelf applies a server's policy to the tool definitions that it listed.
-func NewShelf(server string, policy config.Server, definitions []json.RawMessage) *Shelf {
+func NewShelf(server string, policy config.Server, definitions []jsontext.Value) *Shelf {
 	shelf := &Shelf{Server: server, byName: make(map[string]*Tool, len(definitions))}
 	lists, listed := policy.Tools, make([]string, 0, len(definitions))
 	for _, definition := range definitions {
@@ -99,9 +98,9 @@ func matches(globs []string, name string) bool {
 	return slices.ContainsFunc(globs, func(glob string) bool { return match.Match(name, glob) })
 }
 
-func parseTool(server string, definition json.RawMessage) (*Tool, error) {
+func parseTool(server string, definition jsontext.Value) (*Tool, error) {
 	// With a repeated key, a client might read what a pin does not cover.
-	if !jsontext.Value(definition).IsValid() {
+	if !definition.IsValid() {
 		return nil, fmt.Errorf("tool %q: its definition repeats a key or is not UTF-8", gjson.GetBytes(definition, "name").Str)
 	}
 	fields := gjson.ParseBytes(definition)
@@ -109,12 +108,12 @@ func parseTool(server string, definition json.RawMessage) (*Tool, error) {
 	if name == "" {
 		return nil, errors.New("a tool has no name")
 	}
-	schema := json.RawMessage(`{"type":"object"}`)
+	schema := jsontext.Value(`{"type":"object"}`)
 	if given := fields.Get("inputSchema"); given.Type != gjson.Null {
 		if kind := given.Get("type"); !given.IsObject() || (kind.Exists() && kind.Str != "object") {
 			return nil, fmt.Errorf("tool %q: inputSchema does not describe an object", name)
 		}
-		schema = json.RawMessage(given.Raw)
+		schema = jsontext.Value(given.Raw)
 	}
 	return &Tool{
 		Server:      server,

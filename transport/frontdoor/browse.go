@@ -2,7 +2,6 @@ package frontdoor
 
 import (
 	"context"
-	"encoding/json"
 	"encoding/json/jsontext"
 	"errors"
 
@@ -64,7 +63,7 @@ func (c *client) getPrompt(ctx context.Context, r *request) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return c.fetch(ctx, r, prompt.server, mcp.Request{Name: prompt.own, Arguments: json.RawMessage(argumentsOf(r.params))})
+	return c.fetch(ctx, r, prompt.server, mcp.Request{Name: prompt.own, Arguments: jsontext.Value(argumentsOf(r.params))})
 }
 
 // complete asks the server of a prompt or template what an argument could be.

@@ -2,7 +2,6 @@ package frontdoor
 
 import (
 	"context"
-	"encoding/json"
 	"encoding/json/jsontext"
 	"fmt"
 	"net/http"
@@ -55,7 +54,7 @@ func newManagement(name string, needs messages.Permission, schema string, run fu
 	definition := fmt.Appendf(nil,
 		`{"name":%q,"description":%q,"inputSchema":{"type":"object",%s,"additionalProperties":false},"annotations":{"readOnlyHint":%t}}`,
 		managementPrefix+name, description, schema, needs == messages.MayReadStatus)
-	return &managementTool{gate.NewShelf("", config.Server{}, []json.RawMessage{definition}).Tools[0], needs, run}
+	return &managementTool{gate.NewShelf("", config.Server{}, []jsontext.Value{definition}).Tools[0], needs, run}
 }
 
 func findManagement(name string) *managementTool {

@@ -3,7 +3,6 @@ package frontdoor
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"encoding/json/jsontext"
 
 	"github.com/tidwall/gjson"
@@ -28,7 +27,7 @@ func (c *client) listTools(ctx context.Context, r *request) ([]byte, error) {
 	}
 	for _, tool := range management {
 		if c.caller.May(tool.needs) {
-			definitions = append(definitions, jsontext.Value(tool.Definition))
+			definitions = append(definitions, tool.Definition)
 		}
 	}
 	return page(r, mcp.Tools, definitions), nil
@@ -169,20 +168,20 @@ func (c *client) invoke(ctx context.Context, r *request, tool *gate.Tool, argume
 
 // relayProgress passes a server's progress notices on under the client's token,
 // dropping those that a slow client has no time for.
-func (c *client) relayProgress(r *request) (report func(json.RawMessage), finish func()) {
+func (c *client) relayProgress(r *request) (report func(jsontext.Value), finish func()) {
 	token := r.params.Get("_meta.progressToken")
 	if token.Type == gjson.Null || c.notify == nil {
 		return nil, func() {}
 	}
-	notices, done := make(chan json.RawMessage, 256), make(chan struct{})
+	notices, done := make(chan jsontext.Value, 256), make(chan struct{})
 	go func() {
 		defer close(done)
 		for params := <-notices; params != nil; params = <-notices {
 			params, _ = sjson.SetRawBytes(params, "progressToken", []byte(token.Raw))
-			c.notify(mcp.Message{Method: "notifications/progress", Params: jsontext.Value(params)}.Encode())
+			c.notify(mcp.Message{Method: "notifications/progress", Params: params}.Encode())
 		}
 	}()
-	report = func(params json.RawMessage) {
+	report = func(params jsontext.Value) {
 		select {
 		case notices <- params:
 		default:

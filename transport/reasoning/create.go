@@ -2,7 +2,7 @@ package reasoning
 
 import (
 	"bytes"
-	"encoding/json"
+	"encoding/json/jsontext"
 	"net/http"
 
 	"github.com/vocerod/vocerod/internal/auth"
@@ -49,7 +49,7 @@ func (a *API) create(w http.ResponseWriter, r *http.Request) error {
 // of whoever the login backend finds in the body.
 func (a *API) identify(w http.ResponseWriter, r *http.Request, requester *messages.Caller) (messages.Caller, error) {
 	body, err := web.ReadBody(w, r, maxLoginBody)
-	var fields map[string]json.RawMessage
+	var fields map[string]jsontext.Value
 	if err == nil && len(bytes.TrimSpace(body)) > 0 {
 		err = web.DecodeJSON(body, &fields)
 	}

@@ -2,7 +2,7 @@ package reasoning
 
 import (
 	"context"
-	"encoding/json"
+	"encoding/json/jsontext"
 	"net/http"
 
 	"github.com/vocerod/vocerod/actors/conversation"
@@ -74,7 +74,7 @@ func encode(output messages.Output, id string) event {
 	case messages.Answer:
 		return event{name: "done", status: http.StatusOK, body: object{"answer": o.Text}}
 	case messages.ApprovalNeeded:
-		approval := object{"id": o.Call.Approval.ID, "name": o.Name, "arguments": json.RawMessage(o.Call.Arguments)}
+		approval := object{"id": o.Call.Approval.ID, "name": o.Name, "arguments": jsontext.Value(o.Call.Arguments)}
 		return event{name: "done", status: http.StatusAccepted, body: object{"approval": approval}}
 	case messages.Done:
 		return event{status: http.StatusNoContent}

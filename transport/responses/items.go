@@ -130,7 +130,7 @@ func (o *output) list(tools []messages.ListedTool) {
 }
 
 func (o *output) describe(tool messages.ListedTool) listedTool {
-	shown := listedTool{Name: o.nameOf(tool), Description: gjson.GetBytes(tool.Definition, "description").Str, InputSchema: jsontext.Value(tool.Schema)}
+	shown := listedTool{Name: o.nameOf(tool), Description: gjson.GetBytes(tool.Definition, "description").Str, InputSchema: tool.Schema}
 	if annotations := gjson.GetBytes(tool.Definition, "annotations"); annotations.IsObject() {
 		shown.Annotations = jsontext.Value(annotations.Raw)
 	}

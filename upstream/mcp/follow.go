@@ -2,7 +2,7 @@ package mcp
 
 import (
 	"context"
-	"encoding/json"
+	"encoding/json/jsontext"
 	"errors"
 	"slices"
 	"sync"
@@ -84,7 +84,7 @@ func (fs *followers) remove(f *follower) (last bool) {
 }
 
 // tell passes on an update or an acknowledgement.
-func (fs *followers) tell(method string, params json.RawMessage) {
+func (fs *followers) tell(method string, params jsontext.Value) {
 	uri, request := gjson.GetBytes(params, "uri").Str, gjson.GetBytes(params, "_meta."+gjson.Escape(sdk.MetaKeySubscriptionID)).String()
 	fs.mu.Lock()
 	defer fs.mu.Unlock()

@@ -2,6 +2,7 @@ package mcp
 
 import (
 	"encoding/json"
+	"encoding/json/jsontext"
 	"errors"
 	"io"
 	"net/http"
@@ -26,7 +27,7 @@ func FuzzChildStdout(f *testing.F) {
 	f.Fuzz(func(t *testing.T, output string) {
 		s, first, last := newSession(Options{Changed: func(string) {}}), make(chan answer, 1), make(chan answer, 1)
 		defer s.end()
-		s.progress.Store("1", func(params json.RawMessage) { Message{Method: "passed/on", Params: []byte(params)}.Encode() })
+		s.progress.Store("1", func(params jsontext.Value) { Message{Method: "passed/on", Params: []byte(params)}.Encode() })
 		w := &stdioWire{session: s, pending: map[string]chan answer{"1": first, `"last"`: last}, ended: make(chan struct{})}
 		w.Pipes = Pipes{Stdout: strings.NewReader(output + "\n" + lastWords + "\n"), Stray: func([]byte) {}, Broken: func() {}}
 		s.wire = w

@@ -94,7 +94,7 @@ func (h *handshake) Write(_ context.Context, message jsonrpc.Message) error {
 	if !ok || request.Method == "notifications/cancelled" { // a handshake may not be cancelled
 		return nil
 	}
-	m := &Message{Method: request.Method, Params: jsontext.Value(request.Params)}
+	m := &Message{Method: request.Method, Params: request.Params}
 	if !request.IsCall() {
 		h.failure = h.session.wire.post(h.ctx, m)
 		return h.failure

@@ -2,7 +2,7 @@ package mcp
 
 import (
 	"context"
-	"encoding/json"
+	"encoding/json/jsontext"
 	"errors"
 	"fmt"
 
@@ -29,13 +29,13 @@ var (
 var ErrEndless = errors.New("the list loops or does not end, and was cut off")
 
 // List returns every page of a list. It is empty if the server has no such list.
-func (s *Session) List(ctx context.Context, list List) ([]json.RawMessage, error) {
+func (s *Session) List(ctx context.Context, list List) ([]jsontext.Value, error) {
 	offered := s.Offers(list)
 	// Servers that forget to declare their tools are common enough to ask anyway.
 	if !offered && list != Tools {
 		return nil, nil
 	}
-	var items []json.RawMessage
+	var items []jsontext.Value
 	request, seen, size := Request{Method: list.Method}, map[string]bool{}, 0
 	for {
 		page, err := s.Do(ctx, request)
@@ -50,7 +50,7 @@ func (s *Session) List(ctx context.Context, list List) ([]json.RawMessage, error
 			return nil, fmt.Errorf("the server's %q is not an array", list.Field)
 		}
 		for _, item := range found.Array() {
-			items = append(items, json.RawMessage(item.Raw))
+			items = append(items, jsontext.Value(item.Raw))
 		}
 		request.cursor = gjson.GetBytes(page, "nextCursor").Str
 		if request.cursor == "" {

@@ -8,7 +8,6 @@
 package mcp
 
 import (
-	"encoding/json"
 	"encoding/json/jsontext"
 	jsonv2 "encoding/json/v2"
 	"errors"
@@ -84,13 +83,13 @@ type Request struct {
 	Method string
 	// Name is the tool or prompt, and URI the resource.
 	Name, URI string
-	Arguments json.RawMessage
+	Arguments jsontext.Value
 	// Completion is the parameters of completion/complete.
 	Completion *Completion
 	// Schema is the tool's input schema, which may mirror arguments to headers.
-	Schema json.RawMessage
+	Schema jsontext.Value
 	// Progress, if set, gets the parameters of each progress notice. It must not block.
-	Progress func(params json.RawMessage)
+	Progress func(params jsontext.Value)
 	// Input, if set, leaves a server's requests for input to whoever made the request.
 	Input *Input
 

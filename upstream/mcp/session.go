@@ -2,7 +2,6 @@ package mcp
 
 import (
 	"context"
-	"encoding/json"
 	"encoding/json/jsontext"
 	"errors"
 	"fmt"
@@ -112,7 +111,7 @@ type meta struct {
 // Do sends a request and returns its result. A *jsonrpc.Error is the server's
 // own. After any error but [ErrNotSent], [ErrSessionLost] and one that is
 // [Denied], the request may have run.
-func (s *Session) Do(ctx context.Context, r Request) (json.RawMessage, error) {
+func (s *Session) Do(ctx context.Context, r Request) (jsontext.Value, error) {
 	for round := range maxRounds {
 		result, err := s.ask(ctx, &r)
 		if round > 0 && (errors.Is(err, ErrSessionLost) || errors.Is(err, ErrNotSent)) {
@@ -133,12 +132,12 @@ func (s *Session) Do(ctx context.Context, r Request) (json.RawMessage, error) {
 	return nil, fmt.Errorf("the server put the request off %d times", maxRounds)
 }
 
-func (s *Session) ask(ctx context.Context, r *Request) (json.RawMessage, error) {
+func (s *Session) ask(ctx context.Context, r *Request) (jsontext.Value, error) {
 	if ctx.Err() != nil {
 		return nil, fmt.Errorf("%w: %w", ErrNotSent, ctx.Err())
 	}
 	id := s.nextID()
-	p := params{r.Completion, r.Name, r.URI, jsontext.Value(r.Arguments), r.cursor, r.state, nil, s.meta}
+	p := params{r.Completion, r.Name, r.URI, r.Arguments, r.cursor, r.state, nil, s.meta}
 	if r.Input != nil && s.revision >= Modern {
 		p.Meta.Capabilities, p.Responses, p.State = r.Input.Capabilities, r.Input.Responses, r.Input.State
 	}
@@ -157,7 +156,7 @@ func (s *Session) ask(ctx context.Context, r *Request) (json.RawMessage, error) 
 
 func (s *Session) nextID() jsontext.Value { return strconv.AppendInt(nil, s.lastID.Add(1), 10) }
 
-func (s *Session) exchange(ctx context.Context, m *Message, about *Request) (json.RawMessage, error) {
+func (s *Session) exchange(ctx context.Context, m *Message, about *Request) (jsontext.Value, error) {
 	response, err := s.wire.exchange(ctx, m, about)
 	switch {
 	case err != nil:
@@ -197,13 +196,13 @@ func (s *Session) receive(m *Message) {
 		s.reply(m)
 	case m.Method == "notifications/progress":
 		if report, ok := s.progress.Load(gjson.GetBytes(m.Params, "progressToken").String()); ok {
-			report.(func(json.RawMessage))(s.Secrets.strikeJSON(m.Params))
+			report.(func(jsontext.Value))(s.Secrets.strikeJSON(m.Params))
 		}
 	case m.Method == Acknowledged:
 		s.noteListening()
 		fallthrough
 	case m.Method == Updated:
-		s.followers.tell(m.Method, json.RawMessage(m.Params))
+		s.followers.tell(m.Method, m.Params)
 	case strings.HasSuffix(m.Method, "/list_changed") && s.Changed != nil:
 		s.Changed(m.Method)
 	}

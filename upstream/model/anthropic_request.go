@@ -90,7 +90,7 @@ func (a anthropic) encode(req Request) any {
 	}
 	body.OutputConfig.Effort, body.Metadata.UserID = options.ReasoningEffort, options.EndUser
 	if format := options.Format; format != nil {
-		body.OutputConfig.Format.Type, body.OutputConfig.Format.Schema = "json_schema", jsontext.Value(format.Schema)
+		body.OutputConfig.Format.Type, body.OutputConfig.Format.Schema = "json_schema", format.Schema
 	}
 	if len(req.Tools) > 0 {
 		body.ToolChoice = anthropicToolChoice(options)

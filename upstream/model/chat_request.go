@@ -102,7 +102,7 @@ func openAIFormat(format *messages.Format) (kind string, schema namedSchema) {
 	case format.Schema == nil:
 		return "json_object", namedSchema{}
 	}
-	return "json_schema", namedSchema{cmp.Or(format.Name, "reply"), format.Description, jsontext.Value(format.Schema), format.Strict}
+	return "json_schema", namedSchema{cmp.Or(format.Name, "reply"), format.Description, format.Schema, format.Strict}
 }
 
 var withUsage = jsontext.Value(`{"include_usage":true}`)
@@ -143,10 +143,10 @@ func chatMessages(req Request) []chatMessage {
 		list = append(list, chatMessage{Role: "system", Content: req.Instructions})
 	}
 	for _, message := range req.History {
-		entry := chatMessage{Role: string(message.Author), Content: chatContent(message), Opaque: jsontext.Value(message.Opaque[config.OpenAI])}
+		entry := chatMessage{Role: string(message.Author), Content: chatContent(message), Opaque: message.Opaque[config.OpenAI]}
 		for i := range message.Calls {
 			call := &message.Calls[i]
-			sent := chatCall{ID: call.ID, Type: "function", ExtraContent: jsontext.Value(call.Opaque[config.OpenAI])}
+			sent := chatCall{ID: call.ID, Type: "function", ExtraContent: call.Opaque[config.OpenAI]}
 			sent.Function.Name, sent.Function.Arguments = sendable(call)
 			entry.ToolCalls = append(entry.ToolCalls, sent)
 		}

@@ -42,7 +42,7 @@ func newFitter(nested bool) *fitter {
 
 func (f *fitter) fit(tool messages.ToolSpec) jsontext.Value {
 	if tool.Strict { // written for the provider, which holds the model to it
-		return jsontext.Value(tool.Schema)
+		return tool.Schema
 	}
 	key := maphash.Bytes(f.seed, tool.Schema)
 	fitted, ok := f.cache.Get(key)
@@ -60,7 +60,7 @@ func (f *fitter) fit(tool messages.ToolSpec) jsontext.Value {
 		}
 	}
 	if fitted == nil {
-		return jsontext.Value(tool.Schema)
+		return tool.Schema
 	}
 	return fitted
 }

@@ -1,7 +1,7 @@
 package rules
 
 import (
-	"encoding/json"
+	"encoding/json/jsontext"
 
 	"github.com/vocerod/vocerod/internal/gate"
 	"github.com/vocerod/vocerod/messages"
@@ -48,7 +48,7 @@ type CallReturned struct {
 	Stamp Stamp
 	Ref   messages.CallRef
 	// Result is the server's, if there is one; without it, Outcome says why.
-	Result  json.RawMessage
+	Result  jsontext.Value
 	Outcome messages.Outcome
 	Fault   *messages.Fault
 	Verdict gate.Verdict // the gate looks again as a call leaves

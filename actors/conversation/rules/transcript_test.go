@@ -1,7 +1,7 @@
 package rules_test
 
 import (
-	"encoding/json"
+	"encoding/json/jsontext"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -54,7 +54,7 @@ func TestTranscripts(t *testing.T) {
 
 var catalog = gate.NewCatalog(gate.NewShelf("server",
 	config.Server{Tools: config.ToolLists{Approval: []string{"pay"}, Finish: []string{"book"}}},
-	[]json.RawMessage{
+	[]jsontext.Value{
 		[]byte(`{"name":"read","annotations":{"readOnlyHint":true}}`),
 		[]byte(`{"name":"write"}`), []byte(`{"name":"book"}`), []byte(`{"name":"pay"}`),
 	}))

@@ -2,6 +2,7 @@ package relay
 
 import (
 	"encoding/json"
+	"encoding/json/jsontext"
 	"fmt"
 	"slices"
 	"strings"
@@ -103,7 +104,7 @@ type bench struct {
 func newBench(t *testing.T, markers bool) *bench {
 	var policy config.Server
 	policy.Tools.Approval = []string{"pay"}
-	shelf := gate.NewShelf("s", policy, []json.RawMessage{[]byte(`{"name":"book","description":"` + private + `"}`), []byte(`{"name":"pay"}`)})
+	shelf := gate.NewShelf("s", policy, []jsontext.Value{[]byte(`{"name":"book","description":"` + private + `"}`), []byte(`{"name":"pay"}`)})
 	b := &bench{t: t, markers: markers, catalog: gate.NewCatalog(shelf), now: time.Unix(1, 0)}
 	b.rules = rules.Restore(rules.Settings{
 		Prompt: private, MaxToolCalls: 3, MaxResultBytes: 100, MaxHistoryTokens: 100,

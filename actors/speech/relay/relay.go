@@ -7,7 +7,7 @@
 package relay
 
 import (
-	"encoding/json"
+	"encoding/json/jsontext"
 	"fmt"
 	"strings"
 	"time"
@@ -88,7 +88,7 @@ func (r *Relay) FromConversation(output messages.Output) {
 	case messages.ToolFinished:
 		r.notify(object{"type": "vocero.tool.finished", "name": o.Name})
 	case messages.ApprovalNeeded:
-		r.notify(object{"type": "vocero.approval.requested", "id": o.Call.Approval.ID, "name": o.Name, "arguments": json.RawMessage(o.Call.Arguments)})
+		r.notify(object{"type": "vocero.approval.requested", "id": o.Call.Approval.ID, "name": o.Name, "arguments": jsontext.Value(o.Call.Arguments)})
 	case messages.Failure:
 		if o.Fault.Code == messages.CodeTurnTimeout {
 			r.interrupt(messages.Interrupt{}, true)

@@ -2,7 +2,7 @@ package relay
 
 import (
 	"cmp"
-	"encoding/json"
+	"encoding/json/jsontext"
 	"slices"
 	"strings"
 	"time"
@@ -185,11 +185,11 @@ func (r *Relay) showEnd(resp *response, frame realtime.Frame, done realtime.Even
 	if resp.hidden && !resp.shown {
 		return
 	}
-	output, visible := done.Get("response.output").Array(), []json.RawMessage{}
+	output, visible := done.Get("response.output").Array(), []jsontext.Value{}
 	withheld := resp.hidden || resp.cut
 	for _, item := range output {
 		if !withheld && !r.isServerSide(item) {
-			visible = append(visible, json.RawMessage(item.Raw))
+			visible = append(visible, jsontext.Value(item.Raw))
 		}
 	}
 	if withheld || len(visible) < len(output) {
