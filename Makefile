@@ -40,12 +40,12 @@ fuzz:
 		go test ./$$package -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 2s $(FUZZFLAGS) || exit; \
 	done
 
-# Needs Python 3.11 or newer, and git. For example: make interop INTEROP="-run Conformance -v"
+# Needs Python 3.15, Node.js 26 and git. For example: make interop INTEROP="-run Conformance -v"
 interop:
 	e2e/interop/install.sh
 	go test -tags interop -count=1 ./e2e/interop $(INTEROP)
 
-# The console's checks need Node.js, and its tests need chromium on PATH.
+# The console's checks need Node.js 26, and its tests need chromium on PATH.
 node_modules: package-lock.json
 	npm ci --ignore-scripts
 	touch $@

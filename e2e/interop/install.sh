@@ -1,12 +1,12 @@
 #!/bin/sh
-# Installs what the interop tests run, all under this folder. Needs Python 3.11 or newer.
+# Installs what the interop tests run, all under this folder. Needs Python 3.15 and Node.js 26.
 set -eu
 cd "$(dirname "$0")"
 
 stamp=$(cat install.sh ./*.txt package-lock.json | cksum)
 [ "$(cat .tools/stamp 2>/dev/null)" != "$stamp" ] || exit 0
 rm -rf .tools
-export PATH="$PWD/.tools/node/bin:$PWD/.tools/python/bin:$PATH" UV_CACHE_DIR="$PWD/.tools/uv" UV_SYSTEM_CERTS=1
+export PATH="$PWD/.tools/python/bin:$PATH" UV_CACHE_DIR="$PWD/.tools/uv" UV_SYSTEM_CERTS=1
 
 "${PYTHON:-python3}" -m venv .tools/python
 pip install --quiet --constraint requirements.txt uv
@@ -19,11 +19,6 @@ for server in mcp-server-time mcp-server-git; do
 	uvx --quiet --compile-bytecode --constraints requirements.txt "$server" --help >/dev/null
 done
 
-# OpenAI's SDK and the conformance suite need Node 22. This is conda-forge's.
-python -c '
-import asyncio, rattler
-packages = asyncio.run(rattler.solve(["conda-forge"], ["nodejs ==22.22.3"], virtual_packages=rattler.VirtualPackage.detect()))
-asyncio.run(rattler.install(packages, ".tools/node", show_progress=False))'
 npm ci --ignore-scripts --no-audit --no-fund
 
 echo "$stamp" >.tools/stamp

@@ -26,7 +26,7 @@ import (
 var here, _ = os.Getwd()
 
 func TestMain(m *testing.M) {
-	path := []string{filepath.Join(here, ".tools/node/bin"), filepath.Join(here, ".tools/python/bin"), filepath.Join(here, "node_modules/.bin"), os.Getenv("PATH")}
+	path := []string{filepath.Join(here, ".tools/python/bin"), filepath.Join(here, "node_modules/.bin"), os.Getenv("PATH")}
 	_ = os.Setenv("PATH", strings.Join(path, string(os.PathListSeparator))) // the name is valid
 	m.Run()
 }
