@@ -4,6 +4,7 @@ package main
 
 import (
 	"context"
+	_ "embed"
 	"fmt"
 	"log"
 	"os"
@@ -45,15 +46,42 @@ type pypi struct {
 	name, version string
 	extras        string
 	with          []string
+	python        string // the version to install for it, if it cannot run on the system's
 }
 
-func (p pypi) bin(name string) string { return filepath.Join(home(p.name, p.version), "bin", name) }
+func (p pypi) dir() string {
+	if p.python != "" {
+		return home(p.name, p.version+"-python"+p.python)
+	}
+	return home(p.name, p.version)
+}
+
+func (p pypi) bin(name string) string { return filepath.Join(p.dir(), "bin", name) }
 
 func (p pypi) install(ctx context.Context) (string, error) {
-	dir := home(p.name, p.version)
-	return p.version, installOnce(ctx, dir,
-		[]string{"python3", "-m", "venv", dir},
+	python, err := p.interpreter(ctx)
+	if err != nil {
+		return "", err
+	}
+	return p.version, installOnce(ctx, p.dir(),
+		[]string{python, "-m", "venv", "--clear", p.dir()},
 		append([]string{p.bin("pip"), "install", "--prefer-binary", p.name + p.extras + "==" + p.version}, p.with...))
+}
+
+//go:embed install_python.py
+var installPython string
+
+// interpreter returns the package's Python, which it installs if that is not the system's.
+func (p pypi) interpreter(ctx context.Context) (string, error) {
+	if p.python == "" {
+		return "python3", nil
+	}
+	rattler := pypi{name: "py-rattler", version: "0.30.2"}
+	if _, err := rattler.install(ctx); err != nil {
+		return "", err
+	}
+	dir := home("python", p.python)
+	return filepath.Join(dir, "bin", "python"), installOnce(ctx, dir, []string{rattler.bin("python"), "-c", installPython, p.python, dir})
 }
 
 // An npm package gets a directory of its own, and runs no script while it is installed.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
+	"strings"
 
 	"github.com/vocerod/vocerod/e2e/harness"
 )
@@ -23,10 +24,16 @@ type peer struct {
 // peers are those beside vocerod, in the order in which they are shown.
 var peers = []*peer{litellm, portkey, pipecat, mcpProxy, hangar, nginx}
 
+// olderPython is for LiteLLM, which refuses Python 3.15, and for Pipecat, whose
+// onnxruntime has no build for it.
+//
+//go:embed .python-version
+var olderPython string
+
 var (
-	litellmPackage  = pypi{name: "litellm", version: "1.108.22", extras: "[proxy]"}
+	litellmPackage  = pypi{name: "litellm", version: "1.108.36", extras: "[proxy]", python: strings.TrimSpace(olderPython)}
 	hangarPackage   = pypi{name: "mcp-hangar", version: "2.34.4"}
-	pipecatPackage  = pypi{name: "pipecat-ai", version: "1.14.0", extras: "[websocket]", with: []string{"uvicorn", "uvloop"}}
+	pipecatPackage  = pypi{name: "pipecat-ai", version: "1.15.0", extras: "[websocket]", with: []string{"uvicorn", "uvloop"}, python: strings.TrimSpace(olderPython)}
 	portkeyPackage  = npm{"@portkey-ai/gateway", "1.15.2"}
 	mcpProxyPackage = npm{"mcp-proxy", "6.11.8"}
 )
