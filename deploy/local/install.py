@@ -11,9 +11,12 @@ from pathlib import Path
 
 import rattler
 
+HERE = Path(__file__).parent
+
 # Two environments, because the two need different versions of MKL.
 LLAMA = ["llama.cpp ==9222"]
-PYTHON = ["python 3.12.*", "uv >=0.12"]
+# The stack has a Python of its own, as onnxruntime has no build for 3.15.
+PYTHON = [f"python {(HERE / '.python-version').read_text().strip()}.*", "uv >=0.12"]
 if sys.platform == "linux":
     # On Linux, pip's PyTorch comes with gigabytes of CUDA.
     PYTHON.append("pytorch 2.10.* cpu*")
@@ -27,7 +30,7 @@ async def install_programs(specs: list[str], prefix: Path) -> None:
 
 def install_libraries(prefix: Path) -> None:
     command = [f"{prefix}/bin/uv", "pip", "install", "--system-certs", "--python", f"{prefix}/bin/python"]
-    subprocess.run([*command, "-r", "requirements.txt", "--overrides", "overrides.txt"], cwd=Path(__file__).parent, check=True)
+    subprocess.run([*command, "-r", "requirements.txt", "--overrides", "overrides.txt"], cwd=HERE, check=True)
 
 
 if __name__ == "__main__":

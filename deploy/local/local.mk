@@ -15,10 +15,10 @@ local-test: local-install
 # The stamp is a checksum, as a file's time says little after a checkout.
 local-install:
 	@set -e; home="$(LOCAL_HOME)"; \
-	stamp=$$(cd deploy/local && cat install.py requirements.txt overrides.txt | cksum); \
+	stamp=$$(cd deploy/local && cat .python-version install.py requirements.txt overrides.txt | cksum); \
 	[ "$$(cat "$$home/env/stamp" 2>/dev/null)" != "$$stamp" ] || exit 0; \
 	$(PYTHON) -m venv --clear "$$home/installer"; \
-	"$$home/installer/bin/pip" install --quiet 'py-rattler<0.31'; \
+	"$$home/installer/bin/pip" install --quiet py-rattler==0.30.2; \
 	"$$home/installer/bin/python" deploy/local/install.py "$$home"; \
 	echo "$$stamp" >"$$home/env/stamp"
 

@@ -1,8 +1,12 @@
 """Find each model on disk, or download it from Hugging Face."""
 
+import threading
 from pathlib import Path
 
 from huggingface_hub import hf_hub_download, snapshot_download
+from tqdm import tqdm
+
+tqdm.set_lock(threading.RLock())  # its own lock starts a process that outlives this one
 
 
 def file(name: str) -> str:

@@ -17,9 +17,10 @@ from typing import Any
 import nltk
 import soxr
 import torch
-from piper import PiperVoice
+from piper_tts import PiperVoice
 from silero_vad import load_silero_vad
 from starlette.responses import Response
+from tqdm import tqdm
 
 App = Callable[[dict[str, Any], Any, Any], Awaitable[None]]
 
@@ -79,6 +80,7 @@ def main() -> None:
     parser.add_argument("--threads", default="1")
     args = parser.parse_args()
 
+    tqdm.set_lock(threading.RLock())  # its own lock starts a process that outlives this one
     use_installed_parts()
     from speech_to_speech.api.openai_realtime import server
     from speech_to_speech.LLM.chat_completions_language_model import ChatCompletionsApiModelHandler as Model

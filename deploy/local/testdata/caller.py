@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import soxr
-from piper import PiperVoice, SynthesisConfig
+from piper_tts import PiperVoice, SynthesisConfig
 from transformers import pipeline
 
 RATE = 24000
