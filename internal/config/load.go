@@ -85,6 +85,7 @@ func parseYAML(text []byte) (*yaml.Node, error) {
 
 var (
 	bareVariableInFlow = regexp.MustCompile(`(?m)^[^#"'\n]*[\[{][^#"'\n]*\$\{`)
+	bareSignInFlow     = regexp.MustCompile(`([\[,]\s*|: +)-[,\]}]|:[,}]`)
 	fenced             = regexp.MustCompile("(?m)^```")
 	tabIndent          = regexp.MustCompile(`(?m)^ *\t`)
 )
@@ -104,6 +105,8 @@ func syntaxError(err error, text []byte) error {
 		message = "a value begins with * and names no anchor; put it in quotes"
 	case strings.Contains(message, "UTF-8"):
 		message += "; save the file as UTF-8"
+	case strings.Contains(message, "unknown escape"):
+		message += `; inside double quotes, write \ as \\, and ' with no \`
 	case fenced.Match(text):
 		message += "; remove the ``` lines"
 	case bytes.ContainsRune(text, '\u00a0'):
@@ -112,6 +115,8 @@ func syntaxError(err error, text []byte) error {
 		message += "; indent with spaces, not tabs"
 	case bareVariableInFlow.Match(text):
 		message += `; inside [] or {}, write "${VAR}" in quotes`
+	case bareSignInFlow.Match(text):
+		message += "; inside [] or {}, put a lone - or a value that ends in : in quotes"
 	}
 	if fault.Mark.Line > 0 {
 		message = fmt.Sprintf("line %d: %s", fault.Mark.Line, message)
