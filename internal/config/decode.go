@@ -3,7 +3,6 @@ package config
 import (
 	"math"
 	"reflect"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -32,9 +31,6 @@ func (d *decoder) decode(root *yaml.Node, into any) error {
 
 func isNull(n *yaml.Node) bool { return n.ShortTag() == "!!null" }
 
-// YAML reads a bare password that begins with & as an anchor with no value.
-var unlikeAnchorName = regexp.MustCompile(`[^\w-]`)
-
 // visit follows an alias, and reports whether there is room for one more value.
 func (d *decoder) visit(key string, n *yaml.Node) (*yaml.Node, bool) {
 	if d.visits++; d.visits == maxVisits || d.visits < maxVisits && len(key) > maxKeyLength {
@@ -55,7 +51,7 @@ func (d *decoder) value(key string, n *yaml.Node, v reflect.Value) {
 	switch kind := v.Kind(); {
 	case !strings.HasPrefix(n.ShortTag(), "!!"):
 		d.fail(key, "a value that begins with ! needs quotes")
-	case isNull(n) && unlikeAnchorName.MatchString(n.Anchor):
+	case isNull(n) && n.Value == "" && n.Anchor != "": // as YAML reads a bare password that begins with &
 		d.fail(key, "a value that begins with & needs quotes")
 	case isNull(n) && kind == reflect.Slice:
 		// An allow_list whose entries were all commented out allows nothing.

@@ -49,7 +49,7 @@ func refused(t *testing.T, err error, want string) {
 }
 
 func TestEmptyFileGivesTheDefaults(t *testing.T) {
-	for _, text := range []string{"", "# nothing\n", "---\n", "{}", "limits:\nauth:\n", "limits: &no-value_1\nauth: *no-value_1"} {
+	for _, text := range []string{"", "# nothing\n", "---\n", "{}", "limits:\nauth:\n", "limits: &none null\nauth: *none"} {
 		equal(t, mustLoad(t, text), Default())
 	}
 }
@@ -136,6 +136,7 @@ func TestErrorsNameKeyAndLine(t *testing.T) {
 		"a: 1\nb: [c,\nd: 2\n":                               "line 4: did not find expected ',' or ']' while parsing a flow sequence from line 2",
 		"secret_key: *hunter2":                               "put it in quotes",
 		"secret_key: !hunter2":                               "line 1: secret_key: a value that begins with !",
+		"speech:\n  api_key: &hunter2":                       "line 2: speech.api_key: a value that begins with & needs quotes",
 		"speech:\n  api_key: &hunter2+/=":                    "line 2: speech.api_key: a value that begins with & needs quotes",
 		"secret_key: ${VOCERO_UNSET}":                        "line 1: secret_key: the environment variable VOCERO_UNSET is not set",
 		"secret_key: ${hunter2":                              "secret_key: want ${NAME}",
