@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"bytes"
 	"encoding/json"
 	"encoding/json/jsontext"
 	"errors"
@@ -27,7 +28,7 @@ func FuzzChildStdout(f *testing.F) {
 	f.Fuzz(func(t *testing.T, output string) {
 		s, first, last := newSession(Options{Changed: func(string) {}}), make(chan answer, 1), make(chan answer, 1)
 		defer s.end()
-		s.progress.Store("1", func(params jsontext.Value) { Message{Method: "passed/on", Params: []byte(params)}.Encode() })
+		s.progress.Store("1", func(params jsontext.Value) { encode(t, Message{Method: "passed/on", Params: params}) })
 		w := &stdioWire{session: s, pending: map[string]chan answer{"1": first, `"last"`: last}, ended: make(chan struct{})}
 		w.Pipes = Pipes{Stdout: strings.NewReader(output + "\n" + lastWords + "\n"), Stray: func([]byte) {}, Broken: func() {}}
 		s.wire = w
@@ -57,6 +58,14 @@ func FuzzEventStream(f *testing.F) {
 	})
 }
 
+func encode(t *testing.T, m Message) []byte {
+	line := m.Encode()
+	if !json.Valid(line) || bytes.IndexAny(line, "\r\n") != len(line)-1 {
+		t.Errorf("%q is not one line of JSON", line)
+	}
+	return line
+}
+
 // checkAnswer checks that an answer can be passed on, and then holds no secret.
 func checkAnswer(t *testing.T, m *Message) {
 	if m == nil {
@@ -69,7 +78,7 @@ func checkAnswer(t *testing.T, m *Message) {
 		passed.Result = secrets.strikeJSON(m.Result)
 	}
 	var read any
-	if json.Unmarshal(passed.Encode(), &read) != nil {
+	if json.Unmarshal(encode(t, passed), &read) != nil {
 		return // a number too large for a float
 	}
 	if plain, _ := json.Marshal(read); strings.Contains(string(plain), "secret") {

@@ -8,6 +8,7 @@
 package mcp
 
 import (
+	"bytes"
 	"encoding/json/jsontext"
 	jsonv2 "encoding/json/v2"
 	"errors"
@@ -62,10 +63,21 @@ func Decode(data []byte) (*Message, error) {
 	return &m, nil
 }
 
-// Encode returns the message as one line. Its raw parts must be valid JSON.
+// Encode returns the message as one line. Its raw parts must be valid JSON. The
+// params or result can be large, and are parsed again only to take out line breaks.
 func (m Message) Encode() []byte {
 	m.JSONRPC = "2.0"
-	return append(Marshal(&m), '\n')
+	key, part := `,"params":`, &m.Params
+	if m.Result != nil {
+		key, part = `,"result":`, &m.Result
+	}
+	payload := *part
+	if len(payload) == 0 || bytes.ContainsRune(payload, '\n') || bytes.ContainsRune(payload, '\r') {
+		return append(Marshal(&m), '\n')
+	}
+	*part = nil
+	rest := Marshal(&m)
+	return bytes.Join([][]byte{rest[:len(rest)-1], []byte(key), payload, []byte("}\n")}, nil)
 }
 
 // Marshal encodes a value that is known to have an encoding, leaving the raw
